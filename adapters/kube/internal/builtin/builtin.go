@@ -1,0 +1,129 @@
+// Package builtin knows what the API server does with its own kinds: their schemas and defaults,
+// the values that it keeps across an update, and the updates that it refuses.
+package builtin
+
+import (
+	"reflect"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdconfigurations "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/applyconfigurations"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	aggregatorconfigurations "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
+	"github.com/reconplan/reconplan/adapters/kube/internal/shape"
+)
+
+// Scheme returns the Go types of all built-in kinds. It is apart from client-go's scheme, to which
+// programs add their own kinds, and must not be changed.
+var Scheme = sync.OnceValue(func() *runtime.Scheme {
+	s := runtime.NewScheme()
+	utilruntime.Must(clientscheme.AddToScheme(s))
+	utilruntime.Must(apiextensionsv1.AddToScheme(s))
+	utilruntime.Must(apiregistrationv1.AddToScheme(s))
+	return s
+})
+
+// types caches a *rule.Type for each built-in schema.GroupVersionKind that has been asked for.
+var types sync.Map
+
+// Lookup returns a version of a built-in kind, or nil if there is none.
+func Lookup(gvk schema.GroupVersionKind) *rule.Type {
+	if t, ok := types.Load(gvk); ok {
+		return t.(*rule.Type)
+	}
+	goType, ok := Scheme().AllKnownTypes()[gvk]
+	if !ok || !isObject(goType) {
+		return nil
+	}
+	newConverter := applyconfigurations.NewTypeConverter
+	switch gvk.Group {
+	case apiextensionsv1.GroupName:
+		newConverter = crdconfigurations.NewTypeConverter
+	case apiregistrationv1.GroupName:
+		newConverter = aggregatorconfigurations.NewTypeConverter
+	}
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(gvk)
+	value, err := newConverter(Scheme()).ObjectToTyped(empty)
+	if err != nil {
+		return nil // A kind that is never stored, such as a TokenReview, has no schema.
+	}
+	parseable := typed.ParseableType{Schema: value.Schema(), TypeRef: value.TypeRef()}
+	t, _ := types.LoadOrStore(gvk, &rule.Type{
+		Schema:         parseable,
+		Shape:          shape.FromGoType(parseable, goType, prototypes),
+		SeparateStatus: true,
+		Strategy:       strategy{goType},
+	})
+	return t.(*rule.Type)
+}
+
+func isObject(goType reflect.Type) bool {
+	return reflect.PointerTo(goType).Implements(reflect.TypeFor[metav1.Object]())
+}
+
+// strategy works on an object by way of its Go type, as the server does. That alone drops empty
+// values and gives quantities, times and base64 their one spelling.
+type strategy struct{ goType reflect.Type }
+
+func (s strategy) decode(obj object.Map) (runtime.Object, error) {
+	decoded := reflect.New(s.goType).Interface().(runtime.Object)
+	return decoded, runtime.DefaultUnstructuredConverter.FromUnstructured(obj, decoded)
+}
+
+// decodeStored decodes what Store has encoded, which cannot fail.
+func (s strategy) decodeStored(obj object.Map) runtime.Object {
+	decoded, _ := s.decode(obj)
+	return decoded
+}
+
+func (s strategy) Store(obj, old object.Map) (object.Map, error) {
+	decoded, err := s.decode(obj)
+	if err != nil {
+		return nil, err
+	}
+	setDefaults(decoded)
+	if old != nil {
+		carryOver(s.decodeStored(old), decoded)
+	}
+	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(decoded)
+	if err != nil {
+		return nil, err
+	}
+	dropNulls(stored)
+	return object.Clone(stored)
+}
+
+func (s strategy) Validate(obj object.Map) field.ErrorList { return validate(s.decodeStored(obj)) }
+
+func (s strategy) Locks(old, next object.Map, minor int) []rule.Lock {
+	return locks(s.decodeStored(old), s.decodeStored(next), minor)
+}
+
+func dropNulls(value any) {
+	switch v := value.(type) {
+	case object.Map:
+		for name, child := range v {
+			if child == nil {
+				delete(v, name)
+			}
+			dropNulls(child)
+		}
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+// Package custom knows what the API server does with a custom kind, from the kind's CustomResourceDefinition.
+package custom
+
+import (
+	"errors"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
+	"github.com/reconplan/reconplan/adapters/kube/internal/shape"
+)
+
+// DefinitionKind is the kind of the objects that define custom kinds.
+var DefinitionKind = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
+
+// Definition is a custom kind. It is safe for concurrent use.
+type Definition struct {
+	// Name is the name of the CustomResourceDefinition.
+	Name       string
+	Kind       schema.GroupKind
+	Namespaced bool
+	// ConvertsByWebhook says that its versions may differ in more than their name.
+	ConvertsByWebhook bool
+
+	versions map[string]func() *rule.Type
+}
+
+// Define reads a CustomResourceDefinition. A version's schema is compiled when it is first used.
+func Define(crd object.Map) (*Definition, error) {
+	if object.GVK(crd) != DefinitionKind.WithVersion("v1") {
+		return nil, errors.New("it is not a CustomResourceDefinition of apiextensions.k8s.io/v1")
+	}
+	crd, err := object.Clone(crd)
+	if err != nil {
+		return nil, err
+	}
+	var decoded apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(crd, &decoded); err != nil {
+		return nil, err
+	}
+	spec := decoded.Spec
+	if spec.Group == "" || spec.Names.Kind == "" {
+		return nil, errors.New("spec.group and spec.names.kind are required")
+	}
+	d := &Definition{
+		Name:              decoded.Name,
+		Kind:              schema.GroupKind{Group: spec.Group, Kind: spec.Names.Kind},
+		Namespaced:        spec.Scope != apiextensionsv1.ClusterScoped,
+		ConvertsByWebhook: spec.Conversion != nil && spec.Conversion.Strategy == apiextensionsv1.WebhookConverter,
+		versions:          make(map[string]func() *rule.Type, len(spec.Versions)),
+	}
+	for _, version := range spec.Versions {
+		d.versions[version.Name] = sync.OnceValue(func() *rule.Type { return compile(version) })
+	}
+	return d, nil
+}
+
+// Lookup returns a version of the kind, or nil if it has no such version with a structural schema.
+func (d *Definition) Lookup(version string) *rule.Type {
+	if compiled, ok := d.versions[version]; ok {
+		return compiled()
+	}
+	return nil
+}
+
+func compile(version apiextensionsv1.CustomResourceDefinitionVersion) *rule.Type {
+	if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+		return nil
+	}
+	var props apiextensions.JSONSchemaProps
+	if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil) != nil {
+		return nil
+	}
+	root, err := structural.NewStructural(&props)
+	if err != nil || len(structural.ValidateStructural(nil, root)) > 0 {
+		return nil
+	}
+	merge, err := mergeSchema(root)
+	if err != nil {
+		return nil
+	}
+	return &rule.Type{
+		Schema:         merge,
+		Shape:          shape.FromSchema(merge),
+		SeparateStatus: version.Subresources != nil && version.Subresources.Status != nil,
+		Strategy:       newStrategy(root),
+	}
+}
