@@ -1,0 +1,274 @@
+//go:build e2e
+
+package dryrun
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
+	"github.com/reconplan/reconplan/adapters/kube/manifest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "seed of the generated edits")
+	rounds = flag.Int("rounds", 3, "live objects made from each manifest")
+	edits  = flag.Int("edits", 10, "manifests tried against each live object")
+)
+
+func TestE2EAgreesWithTheServer(t *testing.T) {
+	s := startServer(t)
+	files, err := manifest.ReadPaths("testdata/manifests")
+	require.NoError(t, err)
+	families := map[string][]object.Map{}
+	for _, file := range files {
+		gvk := file.Object.GroupVersionKind()
+		name := gvk.Kind + "." + gvk.Version
+		families[name] = append(families[name], file.Object.Object)
+	}
+
+	t.Run("kinds", func(t *testing.T) { assertKnowsKinds(t, s, families) })
+	t.Run("versions", func(t *testing.T) { assertConvertsVersions(t, s) })
+
+	var total score
+	for i, name := range slices.Sorted(maps.Keys(families)) {
+		t.Run(name, func(t *testing.T) {
+			tr := trial{t, s, editor{rand.New(rand.NewPCG(*seed, uint64(i)))}, &total}
+			for n := range *rounds * len(families[name]) {
+				tr.round(numbered(t, families[name], n+1), n)
+			}
+		})
+	}
+	t.Logf("%d of %d agree; verdicts of the server: %v", total.agreed, total.tried, total.verdicts)
+	assert.GreaterOrEqual(t, float64(total.agreed), 0.99*float64(total.tried))
+}
+
+type score struct {
+	tried, agreed int
+	verdicts      map[string]int
+}
+
+func numbered(t *testing.T, family []object.Map, n int) []object.Map {
+	copies := make([]object.Map, len(family))
+	for i, obj := range family {
+		copies[i] = parse(t, strings.ReplaceAll(toJSON(t, obj), "$N", strconv.Itoa(n)))
+	}
+	return copies
+}
+
+type trial struct {
+	*testing.T
+	server *server
+	editor
+	score *score
+}
+
+// round makes a live object with some history, and tries manifests against it.
+func (tr trial) round(family []object.Map, n int) {
+	applied := family[n%len(family)]
+	var history []string
+	var err error
+	if n >= len(family) && tr.IntN(4) == 0 {
+		history = append(history, "created by client-side apply")
+		_, err = tr.server.create(tr.T, applied, "kubectl-client-side-apply")
+	} else {
+		_, err = tr.server.apply(tr.T, applied, manager)
+	}
+	require.NoError(tr, err)
+	if applied["status"] != nil {
+		tr.server.setStatus(tr.T, applied)
+	}
+	live := tr.settled(applied)
+	// The first object made from each manifest has no further history. Edits that the server refuses leave none.
+	for range min(n/len(family), 1) * 4 {
+		var edited object.Map
+		var what string
+		switch tr.IntN(3) {
+		case 0:
+			edited, what = tr.edit(live, family...)
+			_, err = tr.server.update(tr.T, edited, "editor")
+			what = "another manager updated " + what
+		case 1:
+			edited, what = tr.edit(pick(tr.editor, family), family...)
+			_, err = tr.server.apply(tr.T, edited, "other")
+			what = "another manager applied " + toJSON(tr, edited)
+		default:
+			edited, what = tr.edit(applied, append(family, live)...)
+			if _, err = tr.server.apply(tr.T, edited, manager); err == nil {
+				applied = edited
+			}
+			what = "we applied " + what
+		}
+		if err == nil {
+			history, live = append(history, what), tr.settled(applied)
+		}
+	}
+
+	tr.judge(applied, append(history, "the same manifest"))
+	tr.judge(pick(tr.editor, family), append(history, "a whole other manifest"))
+	for range *edits {
+		desired, story := applied, slices.Clone(history)
+		for range 1 + tr.IntN(3)/2 {
+			var what string
+			desired, what = tr.edit(desired, append(family, live)...)
+			story = append(story, "now "+what)
+		}
+		tr.judge(desired, story)
+	}
+}
+
+// settled reads an object back, once the server's own controller has taken up a CRD.
+func (tr trial) settled(obj object.Map) object.Map {
+	live := tr.server.get(tr.T, obj)
+	for i := 0; object.GVK(obj).Kind == "CustomResourceDefinition" && len(object.List(live, "status", "conditions")) < 2 && i < 100; i++ {
+		time.Sleep(20 * time.Millisecond)
+		live = tr.server.get(tr.T, obj)
+	}
+	return live
+}
+
+// immutability matches the server's ways of saying that a field may not change.
+var immutability = regexp.MustCompile(`immutable|may not change|cannot change|may not be (changed|updated)|updates to .* are forbidden|` +
+	`can not be modified|may not add or remove|only (additions|deletion)|previous value|must not update from|in tandem|no additions`)
+
+func (tr trial) judge(desired object.Map, story []string) {
+	live := tr.server.get(tr.T, desired)
+	after, refusal := tr.server.apply(tr.T, desired, manager, metav1.DryRunAll)
+	req := Request{Desired: desired, Live: live, Manager: manager, Catalog: tr.server.catalog, Minor: tr.server.minor}
+	result, err := Apply(req)
+	got := result.Effect()
+	if errors.Is(err, ErrDesired) {
+		got = rule.Forbidden
+	} else {
+		require.NoError(tr, err, story)
+		simulated, err := simulate(req, req.Catalog.Lookup(object.GVK(desired)), nil)
+		require.NoError(tr, err, story)
+		assert.Equal(tr, simulated.Changes, result.Changes, "the quick proof disagrees with the simulation: %q", story)
+	}
+
+	var want, detail string
+	var agrees bool
+	switch {
+	case refusal == nil:
+		detail = cmp.Diff(significant(live), significant(after))
+		want = "update"
+		if detail == "" {
+			want = "none"
+		}
+		agrees = got.String() == want
+		assert.NotEqual(tr, rule.Replace, got, "replaced what the server can update: %q", story)
+	case immutability.MatchString(refusal.Error()) && tr.server.canCreate(tr.T, desired):
+		want, detail = "replace", refusal.Error()
+		// A change that is both immutable and a shrinking is rightly held.
+		agrees = got == rule.Replace || got == rule.Forbidden && strings.Contains(fmt.Sprint(result), "shrink")
+	default:
+		// Sending a manifest that the server refuses does no harm, so not every fault has to be foreseen.
+		want, detail = "refused", refusal.Error()
+		agrees = got == rule.Update || got == rule.Forbidden
+	}
+
+	tr.score.tried++
+	tr.score.verdicts = withCount(tr.score.verdicts, want)
+	if agrees {
+		tr.score.agreed++
+		return
+	}
+	tr.Logf("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v", want, got, strings.Join(story, "\n  "), detail, fmt.Sprint(result), err)
+}
+
+func withCount(counts map[string]int, key string) map[string]int {
+	if counts == nil {
+		counts = map[string]int{}
+	}
+	counts[key]++
+	return counts
+}
+
+// significant leaves out what every write changes. A dry run also skips storage, which would turn an
+// empty list of a built-in kind into null.
+func significant(obj object.Map) object.Map {
+	obj, _ = object.Clone(obj)
+	delete(obj, "status")
+	for _, name := range []string{"managedFields", "resourceVersion", "generation"} {
+		delete(object.Child(obj, "metadata"), name)
+	}
+	if object.GVK(obj).Kind == "Widget" {
+		return obj
+	}
+	for _, p := range slices.Backward(places(nil, obj)) {
+		if list, isList := p.value.([]any); (p.value == nil || isList && len(list) == 0) && !p.path[len(p.path)-1].IsItem {
+			obj = put(obj, p.path, absent{}).(object.Map)
+		}
+	}
+	return obj
+}
+
+// assertKnowsKinds holds the catalog, and the manifests' coverage, against the server's discovery.
+func assertKnowsKinds(t *testing.T, s *server, families map[string][]object.Map) {
+	for _, list := range s.resources {
+		for _, resource := range list.APIResources {
+			gvk := schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)
+			if !slices.Contains(resource.Verbs, "patch") {
+				continue
+			}
+			namespaced, known := s.catalog.Namespaced(gvk.GroupKind())
+			assert.True(t, known, gvk)
+			assert.Equal(t, resource.Namespaced, namespaced, gvk)
+			assert.NotNil(t, s.catalog.Lookup(gvk), gvk)
+			if families[gvk.Kind+".v1"] == nil {
+				t.Logf("no manifests of %v", gvk)
+			}
+		}
+	}
+}
+
+// assertConvertsVersions applies in one version, reads in another, and asks about both.
+func assertConvertsVersions(t *testing.T, s *server) {
+	const hpa = `kind: HorizontalPodAutoscaler, metadata: {name: versions}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, maxReplicas: 3`
+	const widget = `kind: Widget, metadata: {name: versions}, spec: {engine: one`
+	for _, family := range [][]string{
+		{
+			`{apiVersion: autoscaling/v1, ` + hpa + `}}`,
+			`{apiVersion: autoscaling/v1, ` + hpa + `, targetCPUUtilizationPercentage: 50}}`,
+			`{apiVersion: autoscaling/v2, ` + hpa + `}}`,
+			`{apiVersion: autoscaling/v2, ` + hpa + `, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]}}`,
+		},
+		{
+			`{apiVersion: example.com/v1, ` + widget + `}}`,
+			`{apiVersion: example.com/v1, ` + widget + `, replicas: 2}}`,
+			`{apiVersion: example.com/v2, ` + widget + `}}`,
+			`{apiVersion: example.com/v2, ` + widget + `, replicas: 2}}`,
+		},
+	} {
+		for _, applied := range family {
+			live, err := s.apply(t, parse(t, applied), manager)
+			require.NoError(t, err)
+			for _, text := range family {
+				desired := parse(t, text)
+				after, err := s.apply(t, desired, manager, metav1.DryRunAll)
+				require.NoError(t, err)
+				result, err := Apply(Request{Desired: desired, Live: live, Manager: manager, Catalog: s.catalog})
+				require.NoError(t, err)
+				assert.Empty(t, result.Doubt)
+				unchanged := object.Equal(significant(s.get(t, desired)), significant(after))
+				assert.Equal(t, unchanged, result.Effect() == rule.None, "applied %s\ndesired %s\n%+v", applied, text, result)
+			}
+		}
+	}
+}
