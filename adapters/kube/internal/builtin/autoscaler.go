@@ -93,20 +93,16 @@ func Convert(obj object.Map, version string) bool {
 	default:
 		return false
 	}
+	delete(obj, "status") // It differs between the versions, and no rule reads it.
 	return true
 }
 
-// ConvertOwnership rewrites, in place, the fieldsV1 of a manager that wrote another version of a kind.
-func ConvertOwnership(fields object.Map, to schema.GroupVersionKind) {
-	if to.GroupKind() != autoscalerKind {
-		return
+// KeptAcrossVersions returns, as fieldsV1, what no apply can prune from an object once one of its managers
+// has written another version of the kind. The server converts the pruned object to each such version
+// to see what is left of it, and converting an autoscaler without a target gives it one.
+func KeptAcrossVersions(kind schema.GroupKind) object.Map {
+	if kind != autoscalerKind {
+		return nil
 	}
-	oldName, newName := "f:"+cpuTargetField, "f:"+metricsField
-	if to.Version == "v1" {
-		oldName, newName = newName, oldName
-	}
-	if spec := object.Child(fields, "f:spec"); spec[oldName] != nil {
-		spec[newName] = object.Map{}
-		delete(spec, oldName)
-	}
+	return object.Map{"f:spec": object.Map{"f:" + cpuTargetField: object.Map{}, "f:" + metricsField: object.Map{}}}
 }

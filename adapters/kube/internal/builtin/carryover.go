@@ -8,6 +8,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 )
 
@@ -22,7 +23,7 @@ func carryOver(old, next runtime.Object) {
 	case *corev1.Pod:
 		admitPod(&old.(*corev1.Pod).Spec, &next.Spec)
 	case *corev1.PersistentVolumeClaim:
-		pairDataSources(&next.Spec)
+		pairDataSources(&old.(*corev1.PersistentVolumeClaim).Spec, &next.Spec)
 	case *corev1.Namespace:
 		next.Spec = old.(*corev1.Namespace).Spec
 	case *certificatesv1.CertificateSigningRequest:
@@ -60,7 +61,14 @@ func admitPod(old, next *corev1.PodSpec) {
 }
 
 // pairDataSources fills in dataSource from dataSourceRef, or the other way round.
-func pairDataSources(spec *corev1.PersistentVolumeClaimSpec) {
+// A new dataSource on its own is dropped unless it names a claim or a snapshot.
+func pairDataSources(old, spec *corev1.PersistentVolumeClaimSpec) {
+	if local := spec.DataSource; local != nil && spec.DataSourceRef == nil && old.DataSource == nil && old.DataSourceRef == nil {
+		kind := schema.GroupKind{Group: ptr.Deref(local.APIGroup, ""), Kind: local.Kind}.String()
+		if kind != "PersistentVolumeClaim" && kind != "VolumeSnapshot.snapshot.storage.k8s.io" {
+			spec.DataSource = nil
+		}
+	}
 	if local := spec.DataSource; local != nil {
 		setIfZero(&spec.DataSourceRef, &corev1.TypedObjectReference{APIGroup: local.APIGroup, Kind: local.Kind, Name: local.Name})
 	} else if ref := spec.DataSourceRef; ref != nil && ptr.Deref(ref.Namespace, "") == "" {

@@ -2,16 +2,18 @@ package builtin
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"reflect"
 	"slices"
-	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -32,8 +34,8 @@ func validate(obj runtime.Object) field.ErrorList {
 	walk(reflect.ValueOf(obj), nil, func(value reflect.Value, at *field.Path) {
 		switch value.Kind() {
 		case reflect.String:
-			if allowed, ok := enumerations[value.Type()]; ok && value.String() != "" {
-				f.check(slices.Contains(allowed, value.String()), at, "must be one of "+strings.Join(allowed, ", "))
+			if allowed, ok := enumerations[value.Type()]; ok {
+				f.check(slices.Contains(allowed, value.String()), at, fmt.Sprintf("must be one of %q", allowed))
 			}
 		case reflect.Struct:
 			f.required(value, at)
@@ -73,6 +75,11 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		}
 	case *corev1.PersistentVolumeClaimSpec:
 		f.check(p.Resources.Requests.Storage().Sign() > 0, at.Child("resources"), "must request storage")
+		f.check(p.DataSource == nil || p.DataSource.Name != "", at.Child("dataSource"), "needs a name")
+	case *corev1.CSIPersistentVolumeSource:
+		for _, ref := range []*corev1.SecretReference{p.ControllerPublishSecretRef, p.ControllerExpandSecretRef, p.NodePublishSecretRef, p.NodeExpandSecretRef} {
+			f.check(ref == nil || ref.Name != "" && ref.Namespace != "", at, "must give the name and namespace of each Secret")
+		}
 	case *corev1.PersistentVolumeSpec:
 		f.check(p.Local == nil || p.NodeAffinity != nil, at.Child("nodeAffinity"), "is required for a local volume")
 	case *policyv1.PodDisruptionBudgetSpec:
@@ -85,6 +92,12 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		f.check(p.RoleRef.Kind != "Role", at.Child("roleRef"), "must name a ClusterRole")
 	case *storagev1.StorageClass:
 		f.check(*p.ReclaimPolicy != corev1.PersistentVolumeReclaimRecycle, at.Child("reclaimPolicy"), "must be Delete or Retain")
+	case *corev1.NodeSpec:
+		f.cidrs(p.PodCIDRs, at.Child("podCIDRs"))
+	case *networkingv1.ServiceCIDRSpec:
+		f.cidrs(p.CIDRs, at.Child("cidrs"))
+	case *resourcev1.DeviceRequest:
+		f.check((p.Exactly == nil) != (p.FirstAvailable == nil), at, "must set either exactly or firstAvailable")
 	case *discoveryv1.EndpointSlice:
 		f.endpoints(p, at)
 	case *apiextensionsv1.CustomResourceDefinition:
@@ -130,5 +143,12 @@ func (f *faults) endpoints(slice *discoveryv1.EndpointSlice, at *field.Path) {
 			f.check(ip != nil && (ip.To4() != nil) == (slice.AddressType == discoveryv1.AddressTypeIPv4),
 				at.Child("endpoints").Index(i), "must hold addresses of the slice's addressType")
 		}
+	}
+}
+
+func (f *faults) cidrs(list []string, at *field.Path) {
+	for i, cidr := range list {
+		_, _, err := net.ParseCIDR(cidr)
+		f.check(err == nil, at.Index(i), "must be a CIDR")
 	}
 }

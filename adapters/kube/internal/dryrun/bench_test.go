@@ -11,12 +11,12 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
 
-// recordedDeployments makes n requests out of the recorded Deployments with a verdict, each with its own copies.
-func recordedDeployments(tb testing.TB, n int, verdict string) []Request {
+// recordedDeployments makes n requests out of some of the recorded Deployments, each with its own copies.
+func recordedDeployments(tb testing.TB, n int, keep func(recordedCase) bool) []Request {
 	tb.Helper()
 	cases, _ := recordedCases(tb)
 	cases = slices.DeleteFunc(cases, func(c recordedCase) bool {
-		return c.Verdict != verdict || object.GVK(c.Live).Kind != "Deployment"
+		return !keep(c) || object.GVK(c.Live).Kind != "Deployment"
 	})
 	requests := make([]Request, n)
 	for i := range requests {
@@ -24,33 +24,22 @@ func recordedDeployments(tb testing.TB, n int, verdict string) []Request {
 		require.NoError(tb, err)
 		live, err := object.Clone(cases[i%len(cases)].Live)
 		require.NoError(tb, err)
-		requests[i] = Request{Desired: desired, Live: live, Manager: manager, Ignore: bookkeeping}
+		requests[i] = Request{Desired: desired, Live: live, Manager: manager, Ignore: bookkeepingPaths}
 	}
 	return requests
 }
 
-var bookkeeping = object.Patterns{
-	{"metadata", "annotations", "example.com/record"},
-	{"metadata", "labels", "example.com/owner"},
-}
-
 // BenchmarkApply judges 1,000 Deployments, and reports the time as a multiple of json.Marshal of both sides.
 func BenchmarkApply(b *testing.B) {
-	converged := recordedDeployments(b, 1000, "none")
-	// Some recorded manifests have dropped a field that the server keeps. One apply would settle that.
-	settled := slices.DeleteFunc(slices.Clone(converged), func(r Request) bool {
-		return !provablyUnchanged(r, r.Catalog.Lookup(object.GVK(r.Desired)))
-	})
-	for len(settled) < len(converged) {
-		settled = append(settled, settled[len(settled)/2])
-	}
+	// In the steady state the manifest is the one that was last applied, whatever others have added since.
+	steady := func(c recordedCase) bool { return c.Verdict == "none" && object.Equal(c.Applied, c.Desired) }
 	for _, bench := range []struct {
 		name     string
 		requests []Request
 	}{
-		{"settled", settled},
-		{"respelled", converged},
-		{"changed", recordedDeployments(b, 1000, "update")},
+		{"unchanged", recordedDeployments(b, 1000, steady)},
+		{"edited to no effect", recordedDeployments(b, 1000, func(c recordedCase) bool { return c.Verdict == "none" && !steady(c) })},
+		{"changed", recordedDeployments(b, 1000, func(c recordedCase) bool { return c.Verdict == "update" })},
 	} {
 		b.Run(bench.name, func(b *testing.B) {
 			b.ReportAllocs()

@@ -109,6 +109,9 @@ func (s *simulation) obstacleToCreate() string {
 	}
 	manifest := maps.Clone(s.desired)
 	s.keepServerFields(manifest)
+	if s.t.SeparateStatus {
+		delete(manifest, "status")
+	}
 	fresh, err := s.t.Store(manifest, nil)
 	if err != nil {
 		return s.redact(err).Error()

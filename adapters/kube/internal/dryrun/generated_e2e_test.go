@@ -19,8 +19,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
@@ -147,13 +150,15 @@ func (tr trial) settled(obj object.Map) object.Map {
 var immutability = regexp.MustCompile(`immutable|may not change|cannot change|may not be (changed|updated)|updates to .* are forbidden|` +
 	`can not be modified|may not add or remove|only (additions|deletion)|previous value|must not update from|in tandem|no additions`)
 
+var noRemedy = regexp.MustCompile(`cannot shrink|no attributes class`)
+
 func (tr trial) judge(desired object.Map, story []string) {
 	live := tr.server.get(tr.T, desired)
 	after, refusal := tr.server.apply(tr.T, desired, manager, metav1.DryRunAll)
 	req := Request{Desired: desired, Live: live, Manager: manager, Catalog: tr.server.catalog, Minor: tr.server.minor}
 	result, err := Apply(req)
 	got := result.Effect()
-	if errors.Is(err, ErrDesired) {
+	if errors.Is(err, ErrDesired) || errors.Is(err, ErrLive) {
 		got = rule.Forbidden
 	} else {
 		require.NoError(tr, err, story)
@@ -166,7 +171,7 @@ func (tr trial) judge(desired object.Map, story []string) {
 	var agrees bool
 	switch {
 	case refusal == nil:
-		detail = cmp.Diff(significant(live), significant(after))
+		detail = cmp.Diff(significant(tr, live), significant(tr, after))
 		want = "update"
 		if detail == "" {
 			want = "none"
@@ -175,8 +180,8 @@ func (tr trial) judge(desired object.Map, story []string) {
 		assert.NotEqual(tr, rule.Replace, got, "replaced what the server can update: %q", story)
 	case immutability.MatchString(refusal.Error()) && tr.server.canCreate(tr.T, desired):
 		want, detail = "replace", refusal.Error()
-		// A change that is both immutable and a shrinking is rightly held.
-		agrees = got == rule.Replace || got == rule.Forbidden && strings.Contains(fmt.Sprint(result), "shrink")
+		// A manifest that also asks for something that recreating must not bring about is rightly held.
+		agrees = got == rule.Replace || got == rule.Forbidden && noRemedy.MatchString(fmt.Sprint(result))
 	default:
 		// Sending a manifest that the server refuses does no harm, so not every fault has to be foreseen.
 		want, detail = "refused", refusal.Error()
@@ -189,7 +194,7 @@ func (tr trial) judge(desired object.Map, story []string) {
 		tr.score.agreed++
 		return
 	}
-	tr.Logf("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v", want, got, strings.Join(story, "\n  "), detail, fmt.Sprint(result), err)
+	tr.Logf("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v", want, got, strings.Join(story, "\n  "), strings.Join(strings.Fields(detail), " "), fmt.Sprint(result), err)
 }
 
 func withCount(counts map[string]int, key string) map[string]int {
@@ -200,21 +205,24 @@ func withCount(counts map[string]int, key string) map[string]int {
 	return counts
 }
 
-// significant leaves out what every write changes. A dry run also skips storage, which would turn an
-// empty list of a built-in kind into null.
-func significant(obj object.Map) object.Map {
-	obj, _ = object.Clone(obj)
+// significant leaves out what every write changes. A dry run also skips storage, whose encoding does
+// not tell an empty list from an absent one, so a built-in object is put through that here.
+func significant(t testing.TB, obj object.Map) object.Map {
+	obj, err := object.Clone(obj)
+	require.NoError(t, err)
+	if typed, err := builtin.Scheme().New(object.GVK(obj)); err == nil {
+		require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(obj, typed))
+		storage := protobuf.NewSerializer(builtin.Scheme(), builtin.Scheme())
+		encoded, err := runtime.Encode(storage, typed)
+		require.NoError(t, err)
+		typed, err = runtime.Decode(storage, encoded)
+		require.NoError(t, err)
+		obj, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+		require.NoError(t, err)
+	}
 	delete(obj, "status")
 	for _, name := range []string{"managedFields", "resourceVersion", "generation"} {
 		delete(object.Child(obj, "metadata"), name)
-	}
-	if object.GVK(obj).Kind == "Widget" {
-		return obj
-	}
-	for _, p := range slices.Backward(places(nil, obj)) {
-		if list, isList := p.value.([]any); (p.value == nil || isList && len(list) == 0) && !p.path[len(p.path)-1].IsItem {
-			obj = put(obj, p.path, absent{}).(object.Map)
-		}
 	}
 	return obj
 }
@@ -256,7 +264,12 @@ func assertConvertsVersions(t *testing.T, s *server) {
 			`{apiVersion: example.com/v2, ` + widget + `, replicas: 2}}`,
 		},
 	} {
-		for _, applied := range family {
+		for i, applied := range slices.Concat(family, family) {
+			if i == len(family) {
+				labelled := put(parse(t, family[len(family)-1]), object.Path{}.Field("spec"), absent{})
+				_, err := s.apply(t, put(labelled, object.Path{}.Field("metadata").Field("labels").Field("a"), "b").(object.Map), "other")
+				require.NoError(t, err)
+			}
 			live, err := s.apply(t, parse(t, applied), manager)
 			require.NoError(t, err)
 			for _, text := range family {
@@ -266,7 +279,7 @@ func assertConvertsVersions(t *testing.T, s *server) {
 				result, err := Apply(Request{Desired: desired, Live: live, Manager: manager, Catalog: s.catalog})
 				require.NoError(t, err)
 				assert.Empty(t, result.Doubt)
-				unchanged := object.Equal(significant(s.get(t, desired)), significant(after))
+				unchanged := object.Equal(significant(t, s.get(t, desired)), significant(t, after))
 				assert.Equal(t, unchanged, result.Effect() == rule.None, "applied %s\ndesired %s\n%+v", applied, text, result)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/merge"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
 
@@ -68,23 +69,32 @@ func isOurs(entry any, manager string) bool {
 
 func (s *simulation) managers() (fieldpath.ManagedFields, error) {
 	managers := fieldpath.ManagedFields{}
-	for i, entry := range s.entries {
-		ours, fields := isOurs(entry, s.req.Manager), object.Child(entry, "fieldsV1")
-		if object.String(entry, "apiVersion") != object.String(s.desired, "apiVersion") {
-			if converted := s.req.Catalog.ConvertOwnership(fields, object.GVK(s.desired)); ours && !converted {
-				return nil, errOtherVersion
-			}
-		}
+	add := func(name string, fields object.Map) error {
 		set := fieldpath.NewSet()
 		text, _ := json.Marshal(fields) // A clone always marshals.
 		if err := set.FromJSON(bytes.NewReader(text)); err != nil {
-			return nil, s.fail(ErrLive, fmt.Errorf("metadata.managedFields[%d]: %w", i, err))
+			return s.fail(ErrLive, fmt.Errorf("metadata.managedFields: %w", err))
 		}
+		managers[name] = fieldpath.NewVersionedSet(set, theVersion, name == ourManager)
+		return nil
+	}
+	kind, mixesVersions := object.GVK(s.desired).GroupKind(), false
+	for i, entry := range s.entries {
 		name := strconv.Itoa(i)
-		if ours {
+		if isOurs(entry, s.req.Manager) {
 			name = ourManager
 		}
-		managers[name] = fieldpath.NewVersionedSet(set, theVersion, object.String(entry, "operation") == "Apply")
+		if object.String(entry, "apiVersion") != object.String(s.desired, "apiVersion") {
+			if mixesVersions = true; name == ourManager && s.req.Catalog.ConvertsByWebhook(kind) {
+				return nil, errOtherVersion
+			}
+		}
+		if err := add(name, object.Child(entry, "fieldsV1")); err != nil {
+			return nil, err
+		}
+	}
+	if kept := builtin.KeptAcrossVersions(kind); mixesVersions && kept != nil {
+		return managers, add("conversion", kept)
 	}
 	return managers, nil
 }

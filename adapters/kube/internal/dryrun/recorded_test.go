@@ -19,9 +19,9 @@ const manager = "planner"
 
 // recordedCase is a line of testdata/cases.jsonl: what a real API server said to a dry run.
 type recordedCase struct {
-	Name, Verdict string
-	ChangedPaths  []string `json:"changed_paths"`
-	Live, Desired object.Map
+	Name, Verdict          string
+	ChangedPaths           []string `json:"changed_paths"`
+	Applied, Live, Desired object.Map
 }
 
 func recordedCases(tb testing.TB) ([]recordedCase, kinds.Catalog) {

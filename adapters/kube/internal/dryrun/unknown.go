@@ -13,8 +13,8 @@ import (
 func (s *simulation) setUnknownAside() {
 	takeUnknown(s.t.Shape, nil, s.desired, s.live, func(at object.Path, desired, live any) {
 		s.doubt = UnknownFields
-		if change := difference(at, live, desired); !object.Equal(desired, live) {
-			s.unknown = append(s.unknown, change)
+		if live == nil || !object.Equal(desired, live) {
+			s.unknown = append(s.unknown, difference(at, live, desired))
 		}
 	})
 	takeUnknown(s.t.Shape, nil, s.live, nil, func(at object.Path, _, _ any) {

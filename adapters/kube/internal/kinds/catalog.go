@@ -89,14 +89,10 @@ func (c Catalog) Convert(obj object.Map, version string) bool {
 	return true
 }
 
-// ConvertOwnership rewrites, in place, the fieldsV1 of a manager that wrote another version of a kind.
-// It reports false if only the server can do so.
-func (c Catalog) ConvertOwnership(fields object.Map, to schema.GroupVersionKind) bool {
-	if definition := c.custom[to.GroupKind()]; definition != nil {
-		return !definition.ConvertsByWebhook
-	}
-	builtin.ConvertOwnership(fields, to)
-	return true
+// ConvertsByWebhook reports whether the versions of a kind may differ in ways that only the server knows.
+func (c Catalog) ConvertsByWebhook(kind schema.GroupKind) bool {
+	definition := c.custom[kind]
+	return definition != nil && definition.ConvertsByWebhook
 }
 
 // HoldsData reports whether deleting any object of a kind can destroy data that no manifest brings back.

@@ -39,7 +39,7 @@ var marshaler = reflect.TypeFor[json.Marshaler]()
 
 func (b *builder) node(ref schema.TypeRef, goType reflect.Type) *Node {
 	atom, ok := b.schema.Resolve(ref)
-	if !ok {
+	if !ok || atom == (schema.Atom{}) {
 		return nil
 	}
 	if goType != nil && goType.Kind() == reflect.Pointer {

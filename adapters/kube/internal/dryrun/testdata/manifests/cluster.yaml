@@ -96,7 +96,7 @@ spec:
   priorityLevelConfiguration: {name: b}
   matchingPrecedence: 500
   distinguisherMethod: {type: ByUser}
-  rules: [{subjects: [{kind: User, user: {name: ann}}], nonResourceRules: [{verbs: [get, put], nonResourceURLs: [/a]}]}]
+  rules: [{subjects: [{kind: User, user: {name: ann}}], nonResourceRules: [{verbs: [get, list], nonResourceURLs: [/a]}]}]
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
