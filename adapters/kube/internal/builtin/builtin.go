@@ -61,11 +61,12 @@ func Lookup(gvk schema.GroupVersionKind) *rule.Type {
 		return nil // A kind that is never stored, such as a TokenReview, has no schema.
 	}
 	parseable := typed.ParseableType{Schema: value.Schema(), TypeRef: value.TypeRef()}
+	root := shape.FromGoType(parseable, goType, prototypes)
 	t, _ := types.LoadOrStore(gvk, &rule.Type{
 		Schema:         parseable,
-		Shape:          shape.FromGoType(parseable, goType, prototypes),
+		Shape:          root,
 		SeparateStatus: true,
-		Strategy:       strategy{goType},
+		Strategy:       strategy{goType, root},
 	})
 	return t.(*rule.Type)
 }
@@ -76,7 +77,10 @@ func isObject(goType reflect.Type) bool {
 
 // strategy works on an object by way of its Go type, as the server does. That alone drops empty
 // values and gives quantities, times and base64 their one spelling.
-type strategy struct{ goType reflect.Type }
+type strategy struct {
+	goType reflect.Type
+	root   *shape.Node
+}
 
 func (s strategy) decode(obj object.Map) (runtime.Object, error) {
 	decoded := reflect.New(s.goType).Interface().(runtime.Object)
@@ -102,7 +106,7 @@ func (s strategy) Store(obj, old object.Map) (object.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	dropNulls(stored)
+	dropNulls(s.root, stored)
 	return object.Clone(stored)
 }
 
@@ -112,18 +116,18 @@ func (s strategy) Locks(old, next object.Map, minor int) []rule.Lock {
 	return locks(s.decodeStored(old), s.decodeStored(next), minor)
 }
 
-func dropNulls(value any) {
-	switch v := value.(type) {
-	case object.Map:
-		for name, child := range v {
-			if child == nil {
-				delete(v, name)
-			}
-			dropNulls(child)
+// dropNulls removes the nulls that stand for unset fields. Those in free-form JSON are values.
+func dropNulls(n *shape.Node, value any) {
+	if n == nil {
+		return
+	}
+	for name, child := range object.Child(value) {
+		if field := n.Fields[name]; child == nil && field != nil && field.DropsNull {
+			delete(object.Child(value), name)
 		}
-	case []any:
-		for _, item := range v {
-			dropNulls(item)
-		}
+		dropNulls(n.Child(name), child)
+	}
+	for _, item := range object.List(value) {
+		dropNulls(n.Item, item)
 	}
 }

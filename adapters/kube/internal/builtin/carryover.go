@@ -24,6 +24,10 @@ func carryOver(old, next runtime.Object) {
 		admitPod(&old.(*corev1.Pod).Spec, &next.Spec)
 	case *corev1.PersistentVolumeClaim:
 		pairDataSources(&old.(*corev1.PersistentVolumeClaim).Spec, &next.Spec)
+	case *corev1.Node:
+		if old.(*corev1.Node).Spec.ConfigSource == nil { //nolint:staticcheck // The server drops it because it is deprecated.
+			next.Spec.ConfigSource = nil //nolint:staticcheck // As above.
+		}
 	case *corev1.Namespace:
 		next.Spec = old.(*corev1.Namespace).Spec
 	case *certificatesv1.CertificateSigningRequest:

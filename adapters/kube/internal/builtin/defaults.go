@@ -25,11 +25,7 @@ func setDefaults(obj runtime.Object) {
 	walk(reflect.ValueOf(obj), nil, func(value reflect.Value, _ *field.Path) {
 		switch value.Kind() {
 		case reflect.Map, reflect.Slice:
-			if value.Len() == 0 {
-				value.SetZero() // Storage does not tell empty from absent.
-			} else if list, ok := value.Interface().(corev1.ResourceList); ok {
-				roundToMillis(list)
-			}
+			normalise(value)
 		case reflect.Struct:
 			if prototype, ok := prototypes[value.Type()]; ok {
 				fillFrom(prototype, value)
@@ -37,6 +33,26 @@ func setDefaults(obj runtime.Object) {
 			deriveDefaults(value.Addr().Interface())
 		}
 	})
+}
+
+// normalise gives a map or a list the form in which it comes back from storage.
+func normalise(collection reflect.Value) {
+	if collection.Len() == 0 {
+		collection.SetZero()
+	}
+	switch entries := collection.Interface().(type) {
+	case corev1.ResourceList:
+		for name, quantity := range entries {
+			quantity.RoundUp(resource.Milli)
+			entries[name] = quantity
+		}
+	case map[string][]byte:
+		for key, data := range entries {
+			if data == nil {
+				entries[key] = []byte{}
+			}
+		}
+	}
 }
 
 // deriveDefaults sets the defaults that depend on other fields.
@@ -104,6 +120,10 @@ func deriveDefaults(part any) {
 		defaultDeviceCount(p.AllocationMode, &p.Count)
 	case *resourcev1.DeviceSubRequest:
 		defaultDeviceCount(p.AllocationMode, &p.Count)
+	case *apiextensionsv1.CustomResourceConversion:
+		if p.Webhook != nil && p.Webhook.ClientConfig == nil && len(p.Webhook.ConversionReviewVersions) == 0 {
+			p.Webhook = nil
+		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(p)
 	}
@@ -162,13 +182,6 @@ func defaultPolicyTypes(spec *networkingv1.NetworkPolicySpec) {
 func defaultDeviceCount(mode resourcev1.DeviceAllocationMode, count *int64) {
 	if mode == resourcev1.DeviceAllocationModeExactCount {
 		setIfZero(count, 1)
-	}
-}
-
-func roundToMillis(list corev1.ResourceList) {
-	for name, quantity := range list {
-		quantity.RoundUp(resource.Milli)
-		list[name] = quantity
 	}
 }
 

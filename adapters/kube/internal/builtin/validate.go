@@ -22,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
@@ -73,6 +74,11 @@ func (f *faults) otherPart(part any, at *field.Path) {
 			_, ok := p.Data[key]
 			f.check(ok, at.Child("data").Key(key), "is required for this type of Secret")
 		}
+		_, hasUser := p.Data[corev1.BasicAuthUsernameKey]
+		_, hasPassword := p.Data[corev1.BasicAuthPasswordKey]
+		f.check(p.Type != corev1.SecretTypeBasicAuth || hasUser || hasPassword, at.Child("data"), "needs a username or a password")
+	case *resourcev1.ResourceSliceSpec:
+		f.check(p.NodeName != nil || p.NodeSelector != nil || p.AllNodes != nil || p.PerDeviceNodeSelection != nil, at, "must say which nodes it is for")
 	case *corev1.PersistentVolumeClaimSpec:
 		f.check(p.Resources.Requests.Storage().Sign() > 0, at.Child("resources"), "must request storage")
 		f.check(p.DataSource == nil || p.DataSource.Name != "", at.Child("dataSource"), "needs a name")
@@ -90,6 +96,10 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		f.check(p.APIGroup == rbacv1.GroupName && (p.Kind == "Role" || p.Kind == "ClusterRole"), at, "must name a Role or a ClusterRole")
 	case *rbacv1.ClusterRoleBinding:
 		f.check(p.RoleRef.Kind != "Role", at.Child("roleRef"), "must name a ClusterRole")
+	case *networkingv1.IngressClassSpec:
+		f.add(validation.IsDomainPrefixedPath(at.Child("controller"), p.Controller))
+	case *storagev1.VolumeAttachmentSource:
+		f.check(!ptr.Equal(p.PersistentVolumeName, new("")), at.Child("persistentVolumeName"), "cannot be empty")
 	case *storagev1.StorageClass:
 		f.check(*p.ReclaimPolicy != corev1.PersistentVolumeReclaimRecycle, at.Child("reclaimPolicy"), "must be Delete or Retain")
 	case *corev1.NodeSpec:

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"bytes"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,7 +53,7 @@ func (f *faults) mounts(spec *corev1.PodSpec, claims []corev1.PersistentVolumeCl
 }
 
 func (f *faults) workloadPart(part any, at *field.Path) {
-	const rollingOnly = "is only for the RollingUpdate strategy; one that the server filled in stays until it is set to null"
+	const rollingOnly = "is only for the RollingUpdate strategy; if the server filled it in, state it in one apply and drop it in the next"
 	switch p := part.(type) {
 	case *appsv1.DeploymentSpec:
 		f.replicated(p.Selector, &p.Template, nil, at)
@@ -62,10 +63,22 @@ func (f *faults) workloadPart(part any, at *field.Path) {
 		f.replicated(p.Selector, &p.Template, p.VolumeClaimTemplates, at)
 		f.check(p.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType || p.UpdateStrategy.RollingUpdate == nil,
 			at.Child("updateStrategy", "rollingUpdate"), rollingOnly)
+		for i, claim := range p.VolumeClaimTemplates {
+			f.check(claim.Name != "", at.Child("volumeClaimTemplates").Index(i), "needs a name")
+		}
 	case *appsv1.DaemonSetSpec:
 		f.replicated(p.Selector, &p.Template, nil, at)
 	case *appsv1.ReplicaSetSpec:
 		f.replicated(p.Selector, &p.Template, nil, at)
+	case *batchv1.Job:
+		// Every live Job has this fault, so it stops no update. It stops a copy of one from replacing it.
+		stated := p.Spec.Template.Labels
+		generated := p.Spec.Selector != nil || stated[batchv1.ControllerUidLabel] != "" || stated["controller-uid"] != ""
+		f.check(!generated || *p.Spec.ManualSelector, at.Child("spec", "selector"), "and the controller-uid labels are for the server to set")
+	case *batchv1.PodFailurePolicyRule:
+		f.check((p.OnExitCodes == nil) != (p.OnPodConditions == nil), at, "must set either onExitCodes or onPodConditions")
+	case *appsv1.ControllerRevision:
+		f.check(bytes.HasPrefix(p.Data.Raw, []byte("{")), at.Child("data"), "must be an object")
 	case *batchv1.JobSpec:
 		f.job(p, at)
 	}

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -28,6 +29,9 @@ func defaultDaemonSetStrategy(s *appsv1.DaemonSetUpdateStrategy) {
 
 func defaultStatefulSet(spec *appsv1.StatefulSetSpec) {
 	setIfZero(&spec.PersistentVolumeClaimRetentionPolicy, &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+	for i := range spec.VolumeClaimTemplates {
+		spec.VolumeClaimTemplates[i].TypeMeta = metav1.TypeMeta{} // The server keeps none of it, and writes its own.
+	}
 	s := &spec.UpdateStrategy
 	// Unlike the other workloads, a StatefulSet that names its strategy gets no rollingUpdate.
 	if s.Type == "" {

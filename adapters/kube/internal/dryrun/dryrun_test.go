@@ -58,6 +58,11 @@ func job(spec, pod string) string {
 	return `{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {` + spec + ` template: {spec: {restartPolicy: Never, ` + pod + `}}}}`
 }
 
+func exportedJob(container string) string {
+	return `{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {selector: {matchLabels: {controller-uid: u}},
+		template: {metadata: {labels: {controller-uid: u}}, spec: {restartPolicy: Never, containers: [` + container + `]}}}}`
+}
+
 const (
 	web         = `{name: web, image: "web:1"}`
 	proxy       = `{name: proxy, image: "proxy:1"}`
@@ -137,6 +142,22 @@ func TestApply(t *testing.T) {
 			name:    "a manifest that cannot be created replaces nothing",
 			applied: job("", "containers: ["+web+"]"), desired: job("", `containers: [{name: web, image: "web:1", imagePullPolicy: Often}]`),
 			want: []string{"forbidden changed " + containers + "[name=web].imagePullPolicy: IfNotPresent > Often"},
+		},
+		{
+			name:    "a copy of a live Job does not replace it",
+			applied: exportedJob(web), desired: exportedJob(`{name: web, image: "web:2"}`),
+			want: []string{"forbidden changed " + containers + "[name=web].image: web:1 > web:2"},
+		},
+		{
+			name:    "an empty value of a Secret may be written as null",
+			applied: `{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: ""}}`,
+			desired: `{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: null}}`,
+		},
+		{
+			name:    "null in free-form JSON is a value",
+			applied: `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: a}, data: {a: 1}}`,
+			desired: `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: a}, data: {a: 1, b: null}}`,
+			want:    []string{"replace added data.b: <nil> > <nil>"},
 		},
 		{
 			name:    "a misspelt field replaces nothing",

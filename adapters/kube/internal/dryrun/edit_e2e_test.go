@@ -9,11 +9,15 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 	"github.com/reconplan/reconplan/adapters/kube/internal/shape"
 )
 
-// editor makes seeded edits to manifests. It knows nothing of any kind.
-type editor struct{ *rand.Rand }
+// editor makes seeded edits to manifests. Of their kind it knows only the schema.
+type editor struct {
+	*rand.Rand
+	kind *rule.Type
+}
 
 // place is a value inside an object, with the way to it.
 type place struct {
@@ -78,7 +82,9 @@ func pick[T any](e editor, from []T) T { return from[e.IntN(len(from))] }
 func (e editor) edit(obj object.Map, donors ...object.Map) (object.Map, string) {
 	own, donated := places(nil, obj), places(nil, pick(e, donors))
 	var at place
-	switch way := e.IntN(10); {
+	switch way := e.IntN(12); {
+	case way >= 10:
+		at = e.invent(obj, append(own, place{nil, obj}))
 	case way < 4 && len(donated) > 0:
 		at = pick(e, donated)
 	case way == 4 || len(own) == 0:
@@ -90,6 +96,28 @@ func (e editor) edit(obj object.Map, donors ...object.Map) (object.Map, string) 
 		at.value = e.vary(at.value)
 	}
 	return put(obj, at.path, at.value).(object.Map), fmt.Sprintf("%v = %#v", at.path, at.value)
+}
+
+// invent states some field of the schema, which need not be in any manifest.
+func (e editor) invent(obj object.Map, own []place) place {
+	for {
+		parent := pick(e, own).path
+		n := e.kind.Shape.At(parent)
+		if n == nil || len(n.Fields) == 0 {
+			continue
+		}
+		at := parent.Field(pick(e, slices.Sorted(maps.Keys(n.Fields))))
+		if fixed.Overlaps(at) {
+			return place{object.Path{}.Field("metadata").Field("finalizers"), []any{"example.com/c"}}
+		}
+		values := []any{true, false, int64(0), int64(1), "", "x", object.Map{}, []any{}, []any{"x"}, []any{object.Map{}}}
+		for _, i := range e.Perm(len(values)) {
+			if _, err := e.kind.Schema.FromUnstructured(put(obj, at, values[i])); err == nil {
+				return place{at, values[i]}
+			}
+		}
+		return place{at, nil}
+	}
 }
 
 func (e editor) vary(value any) any {

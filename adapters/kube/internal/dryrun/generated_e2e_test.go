@@ -49,22 +49,39 @@ func TestE2EAgreesWithTheServer(t *testing.T) {
 	t.Run("kinds", func(t *testing.T) { assertKnowsKinds(t, s, families) })
 	t.Run("versions", func(t *testing.T) { assertConvertsVersions(t, s) })
 
-	var total score
+	total := score{}
 	for i, name := range slices.Sorted(maps.Keys(families)) {
 		t.Run(name, func(t *testing.T) {
-			tr := trial{t, s, editor{rand.New(rand.NewPCG(*seed, uint64(i)))}, &total}
+			kind := s.catalog.Lookup(object.GVK(families[name][0]))
+			tr := trial{t, s, editor{rand.New(rand.NewPCG(*seed, uint64(i))), kind}, score{}}
 			for n := range *rounds * len(families[name]) {
 				tr.round(numbered(t, families[name], n+1), n)
 			}
+			assert.GreaterOrEqual(t, tr.score.agreement(), 0.85)
+			for outcome, n := range tr.score {
+				total[outcome] += n
+			}
 		})
 	}
-	t.Logf("%d of %d agree; verdicts of the server: %v", total.agreed, total.tried, total.verdicts)
-	assert.GreaterOrEqual(t, float64(total.agreed), 0.99*float64(total.tried))
+	t.Logf("%.2f%% agree; by the server's verdict and agreement: %v", 100*total.agreement(), total)
+	assert.GreaterOrEqual(t, total.agreement(), 0.99)
 }
 
-type score struct {
-	tried, agreed int
-	verdicts      map[string]int
+type outcome struct {
+	verdict string
+	agrees  bool
+}
+
+type score map[outcome]int
+
+func (s score) agreement() float64 {
+	var agreed, tried float64
+	for outcome, n := range s {
+		if tried += float64(n); outcome.agrees {
+			agreed += float64(n)
+		}
+	}
+	return agreed / tried
 }
 
 func numbered(t *testing.T, family []object.Map, n int) []object.Map {
@@ -79,7 +96,7 @@ type trial struct {
 	*testing.T
 	server *server
 	editor
-	score *score
+	score score
 }
 
 // round makes a live object with some history, and tries manifests against it.
@@ -177,7 +194,6 @@ func (tr trial) judge(desired object.Map, story []string) {
 			want = "none"
 		}
 		agrees = got.String() == want
-		assert.NotEqual(tr, rule.Replace, got, "replaced what the server can update: %q", story)
 	case immutability.MatchString(refusal.Error()) && tr.server.canCreate(tr.T, desired):
 		want, detail = "replace", refusal.Error()
 		// A manifest that also asks for something that recreating must not bring about is rightly held.
@@ -188,21 +204,18 @@ func (tr trial) judge(desired object.Map, story []string) {
 		agrees = got == rule.Update || got == rule.Forbidden
 	}
 
-	tr.score.tried++
-	tr.score.verdicts = withCount(tr.score.verdicts, want)
+	tr.score[outcome{want, agrees}]++
 	if agrees {
-		tr.score.agreed++
 		return
 	}
-	tr.Logf("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v", want, got, strings.Join(story, "\n  "), strings.Join(strings.Fields(detail), " "), fmt.Sprint(result), err)
-}
-
-func withCount(counts map[string]int, key string) map[string]int {
-	if counts == nil {
-		counts = map[string]int{}
+	// Three mistakes are beyond an offline answer, and only count against the score: a field that a feature
+	// gate drops, a fault in a manifest that we do not check for, and one that the server does not.
+	report := tr.Errorf
+	if want == "none" && got == rule.Update || want == "refused" && got == rule.Replace || want == "replace" && got == rule.Forbidden {
+		report = tr.Logf
 	}
-	counts[key]++
-	return counts
+	report("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v",
+		want, got, strings.Join(story, "\n  "), strings.Join(strings.Fields(detail), " "), fmt.Sprint(result), err)
 }
 
 // significant leaves out what every write changes. A dry run also skips storage, whose encoding does
