@@ -87,11 +87,22 @@ func (d document) yamlFault(at Source, err error) error {
 		at.Line, message = d.line+line-1, message[len(match[0]):]
 	}
 	message = quotedValue.ReplaceAllString(message, "")
-	switch {
-	case bytes.Contains(d.text, []byte("{{")) && strings.Contains(message, "map key"):
-		message += "; is this a template that has not been rendered?"
-	case bytes.Contains(d.text, []byte("\n\t")):
-		message += "; indent with spaces, not tabs"
+	for _, suspect := range usualSuspects {
+		if suspect.sign.Match(d.text) {
+			return at.fault(ErrSyntax, "%s; %s", message, suspect.hint)
+		}
 	}
 	return at.fault(ErrSyntax, "%s", message)
+}
+
+// usualSuspects explain a document that does not parse better than the parser does.
+var usualSuspects = []struct {
+	sign *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)(^|: |- ) *\{\{`), "is this a template that has not been rendered?"},
+	{regexp.MustCompile(`(?m)^\s*(//|/\*)`), "comments start with #"},
+	{regexp.MustCompile(`(?m)(^ *|:|-)\x{a0}`), "replace the no-break spaces with plain ones"},
+	{regexp.MustCompile(`(?m)^ *\t+[^\s"{}\[\]]`), "indent with spaces, not tabs"},
 }

@@ -58,13 +58,14 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"UTF-16 without a mark": inUTF16(bothYAML, binary.LittleEndian),
 		"List":                  "apiVersion: v1\nitems:\n" + item(firstYAML) + item(secondYAML) + "kind: List\nmetadata:\n  resourceVersion: \"\"\n",
 		"empty Lists":           "{apiVersion: v1, kind: List, items: []}\n---\n{apiVersion: v1, kind: PodList, items: null}\n---\n" + bothYAML,
-		"anchors and merges":    "kind: List\nitems:\n" + item("&first\n"+firstYAML[:strings.Index(firstYAML, "data:\n  text")]+"data: {text: \"café 🙂\\n---\\n# kept\\n\"}") + "- <<: {apiVersion: v1, kind: Secret}\n  kind: ConfigMap\n  metadata: {name: b, generation: 9007199254740993}\n",
-		"JSON stream":           firstJSON + secondJSON,
-		"JSON lines":            "\n" + firstJSON + "\r\n# next\n" + secondJSON + "\n# done",
-		"JSON between markers":  "--- " + firstJSON + "\n---\n" + secondJSON,
-		"JSON array":            "[\n\t" + firstJSON + ",\n\t" + secondJSON + "\n]",
-		"typed list":            `{"apiVersion": "v1", "kind": "ConfigMapList", "items": [` + untyped.Replace(firstJSON+","+secondJSON) + `]}`,
-		"nested List":           `{"kind": "List", "items": [` + firstJSON + `, {"kind": "List", "items": [` + secondJSON + `]}]}`,
+		"anchors and merges": "kind: List\nitems:\n- &first\n  " + item(firstYAML)[2:] +
+			"- {<<: &base {apiVersion: v1, kind: Secret}, kind: ConfigMap, metadata: {name: b, generation: 9007199254740993}}\n",
+		"JSON stream":          firstJSON + secondJSON,
+		"JSON lines":           "\n" + firstJSON + "\r\n# next\n" + secondJSON + "\n# done",
+		"JSON between markers": "--- " + firstJSON + "\n---\n" + secondJSON,
+		"JSON array":           "[\n\t" + firstJSON + ",\n\t" + secondJSON + "\n]",
+		"typed list":           `{"apiVersion": "v1", "kind": "ConfigMapList", "items": [` + untyped.Replace(firstJSON+","+secondJSON) + `]}`,
+		"nested List":          `{"kind": "List", "items": [` + firstJSON + `, {"kind": "List", "items": [` + secondJSON + `]}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			manifests, err := manifest.Read("in", strings.NewReader(text))
@@ -108,6 +109,9 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"text after the end", "  a: b\nc: hunter2\n", manifest.ErrSyntax, "more text follows"},
 		{"cut JSON", secondJSON + "\n" + `{"data": "hunter2`, manifest.ErrSyntax, "in:2: document 2: invalid syntax"},
 		{"template", head + "data: {{ .Values.hunter2 }}\n", manifest.ErrSyntax, "is this a template"},
+		{"Markdown", "```yaml\n" + head + "```\n", manifest.ErrSyntax, "remove the Markdown fence"},
+		{"no-break space", "apiVersion:\u00a0v1\nkind: Pod\n", manifest.ErrSyntax, "no-break spaces"},
+		{"comment in JSON", "// The shop.\n{\n\"kind\": \"Pod\"\n}", manifest.ErrSyntax, "comments start with #"},
 		{"unquoted star", head + "stringData: {a: *hunter2}\n", manifest.ErrSyntax, "unknown anchor"},
 		{"wrong tag", head + "stringData: {a: !!int hunter2}\n", manifest.ErrSyntax, "cannot decode"},
 		{"null key", head + "stringData: {null: hunter2}\n", manifest.ErrSyntax, "map key"},

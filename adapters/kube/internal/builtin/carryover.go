@@ -3,6 +3,7 @@ package builtin
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -20,6 +21,12 @@ func carryOver(old, next runtime.Object) {
 		old := old.(*corev1.Service)
 		keepAllocations(&old.Spec, &next.Spec)
 		dropLeftovers(&old.Spec, &next.Spec)
+	case *appsv1.StatefulSet:
+		gateMaxUnavailable(old.(*appsv1.StatefulSet).Spec.UpdateStrategy.RollingUpdate, next.Spec.UpdateStrategy.RollingUpdate)
+	case *appsv1.DaemonSet:
+		if generation, ok := old.(*appsv1.DaemonSet).Annotations[appsv1.DeprecatedTemplateGeneration]; ok {
+			next.Annotations = with(next.Annotations, appsv1.DeprecatedTemplateGeneration, generation)
+		}
 	case *corev1.Pod:
 		admitPod(&old.(*corev1.Pod).Spec, &next.Spec)
 	case *corev1.PersistentVolumeClaim:

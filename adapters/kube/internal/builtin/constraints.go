@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -61,7 +62,7 @@ var requiredFields = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.ObjectFieldSelector]():                     {"FieldPath"},
 	reflect.TypeFor[corev1.PersistentVolumeClaimSpec]():               {"AccessModes"},
 	reflect.TypeFor[corev1.PersistentVolumeClaimVolumeSource]():       {"ClaimName"},
-	reflect.TypeFor[corev1.PersistentVolumeSpec]():                    {"AccessModes", "Capacity"},
+	reflect.TypeFor[corev1.PersistentVolumeSpec]():                    {"AccessModes"},
 	reflect.TypeFor[corev1.PodAffinityTerm]():                         {"TopologyKey"},
 	reflect.TypeFor[corev1.PodOS]():                                   {"Name"},
 	reflect.TypeFor[corev1.PodSchedulingGate]():                       {"Name"},
@@ -80,6 +81,7 @@ var requiredFields = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.VolumeNodeAffinity]():                      {"Required"},
 	reflect.TypeFor[corev1.WeightedPodAffinityTerm]():                 {"Weight"},
 	reflect.TypeFor[discoveryv1.EndpointSlice]():                      {"AddressType"},
+	reflect.TypeFor[eventsv1.Event]():                                 {"EventTime", "ReportingController", "ReportingInstance", "Action", "Reason", "Type"},
 	reflect.TypeFor[networkingv1.IPAddressSpec]():                     {"ParentRef"},
 	reflect.TypeFor[networkingv1.IngressClassParametersReference]():   {"Kind", "Name"},
 	reflect.TypeFor[networkingv1.ParentReference]():                   {"Resource", "Name"},

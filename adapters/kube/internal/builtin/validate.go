@@ -78,7 +78,7 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		_, hasPassword := p.Data[corev1.BasicAuthPasswordKey]
 		f.check(p.Type != corev1.SecretTypeBasicAuth || hasUser || hasPassword, at.Child("data"), "needs a username or a password")
 	case *resourcev1.ResourceSliceSpec:
-		f.check(p.NodeName != nil || p.NodeSelector != nil || p.AllNodes != nil || p.PerDeviceNodeSelection != nil, at, "must say which nodes it is for")
+		f.check(ptr.Deref(p.NodeName, "") != "" || p.NodeSelector != nil || p.AllNodes != nil || p.PerDeviceNodeSelection != nil, at, "must say which nodes it is for")
 	case *corev1.PersistentVolumeClaimSpec:
 		f.check(p.Resources.Requests.Storage().Sign() > 0, at.Child("resources"), "must request storage")
 		f.check(p.DataSource == nil || p.DataSource.Name != "", at.Child("dataSource"), "needs a name")
@@ -86,6 +86,8 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		for _, ref := range []*corev1.SecretReference{p.ControllerPublishSecretRef, p.ControllerExpandSecretRef, p.NodePublishSecretRef, p.NodeExpandSecretRef} {
 			f.check(ref == nil || ref.Name != "" && ref.Namespace != "", at, "must give the name and namespace of each Secret")
 		}
+	case *corev1.PersistentVolume:
+		f.check(p.Spec.Capacity.Storage().Sign() > 0, at.Child("spec", "capacity"), "must give the storage")
 	case *corev1.PersistentVolumeSpec:
 		f.check(p.Local == nil || p.NodeAffinity != nil, at.Child("nodeAffinity"), "is required for a local volume")
 	case *policyv1.PodDisruptionBudgetSpec:
@@ -134,6 +136,7 @@ func (f *faults) service(s *corev1.ServiceSpec, at *field.Path) {
 	f.check(isLoadBalancer(s) || s.LoadBalancerClass == nil, at.Child("loadBalancerClass"), "is only for a LoadBalancer")
 	f.check(isLoadBalancer(s) || s.AllocateLoadBalancerNodePorts == nil, at.Child("allocateLoadBalancerNodePorts"), "is only for a LoadBalancer")
 	f.check(takesExternalTraffic(s) || s.ExternalTrafficPolicy == "", at.Child("externalTrafficPolicy"), "is only for a Service that takes external traffic")
+	f.check(!ptr.Equal(s.LoadBalancerClass, new("")), at.Child("loadBalancerClass"), "cannot be empty")
 	names := map[string]bool{}
 	for i, port := range s.Ports {
 		at := at.Child("ports").Index(i)

@@ -40,7 +40,18 @@ func defaultStatefulSet(spec *appsv1.StatefulSetSpec) {
 	}
 	if s.Type == appsv1.RollingUpdateStatefulSetStrategyType && s.RollingUpdate != nil {
 		setIfZero(&s.RollingUpdate.Partition, new(int32(0)))
-		setIfZero(&s.RollingUpdate.MaxUnavailable, new(intstr.FromInt32(1)))
+	}
+}
+
+// gateMaxUnavailable learns from a live StatefulSet whether its server knows maxUnavailable: one that
+// does always fills it in, and one that does not drops it.
+func gateMaxUnavailable(old, next *appsv1.RollingUpdateStatefulSetStrategy) {
+	switch {
+	case old == nil || next == nil:
+	case old.MaxUnavailable == nil:
+		next.MaxUnavailable = nil
+	default:
+		setIfZero(&next.MaxUnavailable, new(intstr.FromInt32(1)))
 	}
 }
 

@@ -160,6 +160,22 @@ func TestApply(t *testing.T) {
 			want:    []string{"replace added data.b: <nil> > <nil>"},
 		},
 		{
+			name:    "the server counts a DaemonSet's templates itself",
+			applied: `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a, annotations: {deprecated.daemonset.template.generation: "3"}}}`,
+			desired: `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a, annotations: {deprecated.daemonset.template.generation: "1"}}}`,
+		},
+		{
+			name:    "a server that did not default maxUnavailable drops it",
+			applied: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}}`,
+			desired: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}}`,
+		},
+		{
+			name:    "a server that kept maxUnavailable defaults it",
+			applied: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}}`,
+			desired: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}}`,
+			want:    []string{"update changed spec.updateStrategy.rollingUpdate.maxUnavailable: 2 > 1"},
+		},
+		{
 			name:    "a misspelt field replaces nothing",
 			applied: job("", "containers: ["+web+"]"), desired: job("backofLimit: 1,", `containers: [{name: web, image: "web:2"}]`),
 			want:  []string{"update added spec.backofLimit: <nil> > 1", "forbidden changed " + containers + "[name=web].image: web:1 > web:2"},
@@ -408,4 +424,13 @@ func TestGoValuesCountAsTheirJSON(t *testing.T) {
 	result, err := Apply(Request{Desired: desired, Live: live, Manager: manager})
 	require.NoError(t, err)
 	assert.Empty(t, result)
+}
+
+func TestANilSliceIsNull(t *testing.T) {
+	catalog := widgets(t)
+	desired := parse(t, widget("config: {a: []}"))
+	object.Child(desired, "spec", "config")["a"] = []any(nil)
+	result, err := Apply(Request{Desired: desired, Live: appliedBy(t, catalog, manager, widget("config: {a: []}")), Manager: manager, Catalog: catalog})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"update changed spec.config.a: [] > <nil>"}, lines(result))
 }

@@ -49,6 +49,7 @@ func TestRecordedCasesGetTheServersVerdict(t *testing.T) {
 	require.NotEmpty(t, cases)
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
 			req := Request{Desired: c.Desired, Live: c.Live, Manager: manager, Catalog: catalog}
 			before := toJSON(t, c)
 			result, err := Apply(req)

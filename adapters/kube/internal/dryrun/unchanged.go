@@ -49,10 +49,10 @@ func (p *proof) value(n *shape.Node, desired, live any, owned object.Map, atomic
 	switch d := desired.(type) {
 	case object.Map:
 		l, ok := live.(object.Map)
-		return ok && n.Fields != nil && p.fields(n, d, l, owned, atomic || !n.MergesFields)
+		return ok && d != nil && n.Fields != nil && p.fields(n, d, l, owned, atomic || !n.MergesFields)
 	case []any:
 		l, ok := live.([]any)
-		if ok && n.MergesItems && !atomic {
+		if ok = ok && d != nil; ok && n.MergesItems && !atomic {
 			return p.members(n, d, l, owned)
 		}
 		return ok && p.items(n, d, l)

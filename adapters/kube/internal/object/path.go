@@ -78,7 +78,7 @@ func (p Path) String() string {
 	return strings.TrimPrefix(b.String(), ".")
 }
 
-// Wildcard, in a Pattern, stands for any field or list item.
+// Wildcard stands for any field or list item in a Pattern.
 const Wildcard = "*"
 
 // Pattern selects paths, and everything below them. Each token is a field name, a list index or Wildcard.

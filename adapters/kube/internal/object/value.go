@@ -70,6 +70,9 @@ func Clone(obj Map) (Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	if copied == nil {
+		return Map{}, nil
+	}
 	return copied.(Map), nil
 }
 
@@ -81,6 +84,9 @@ func clone(value any, depth int) (_ any, err error) {
 	case nil, string, bool, int64:
 		return value, nil
 	case Map:
+		if v == nil {
+			return nil, nil
+		}
 		copied := make(Map, len(v))
 		for name, child := range v {
 			if copied[name], err = clone(child, depth+1); err != nil {
@@ -89,6 +95,9 @@ func clone(value any, depth int) (_ any, err error) {
 		}
 		return copied, nil
 	case []any:
+		if v == nil {
+			return nil, nil
+		}
 		copied := make([]any, len(v))
 		for i, item := range v {
 			if copied[i], err = clone(item, depth+1); err != nil {

@@ -151,3 +151,27 @@ spec:
   nodeName: b
   pool: {name: b, generation: 2, resourceSliceCount: 1}
   devices: [{name: gpu, capacity: {memory: {value: 1Gi}}, attributes: {model: {string: x}}}]
+---
+apiVersion: events.k8s.io/v1
+kind: Event
+metadata: {name: new-event-$N}
+eventTime: "2025-01-01T00:00:00.000000Z"
+regarding: {kind: Pod, namespace: default, name: a}
+reportingController: example.com/a
+reportingInstance: a
+action: Start
+reason: Started
+type: Normal
+---
+apiVersion: events.k8s.io/v1
+kind: Event
+metadata: {name: new-event-$N, labels: {a: b}}
+eventTime: "2025-01-01T02:00:00.000000+02:00"
+series: {count: 2, lastObservedTime: "2025-01-02T00:00:00.000000Z"}
+regarding: {kind: Pod, namespace: default, name: b}
+reportingController: example.com/b
+reportingInstance: b
+action: Stop
+reason: Stopped
+type: Warning
+note: It stopped.
