@@ -1,0 +1,131 @@
+package diff
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconplan/reconplan/internal/value"
+)
+
+// Rules is a compiled set of rules, safe for concurrent use. A nil *Rules has
+// no rules.
+type Rules struct {
+	clauses []clause
+	floor   Impact // cheaper changes are Deferred
+	root    *node
+}
+
+// A clause is a rule on one pattern.
+type clause struct {
+	Rule
+	pattern pattern
+}
+
+// Compile checks and compiles rules. Their order matters only where two Keyed,
+// Default or Normalize rules match one path: the later one wins.
+//
+// The error joins a [*PatternError] for each fault.
+func Compile(rules ...Rule) (*Rules, error) {
+	var (
+		r      Rules
+		faults []error
+	)
+	for _, rule := range rules {
+		for _, source := range rule.patterns {
+			p, err := parsePattern(source)
+			if reason := rule.flaw(); err == nil && reason != "" {
+				err = &PatternError{Pattern: source, Reason: reason}
+			}
+			faults, r.clauses = append(faults, err), append(r.clauses, clause{rule, p})
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.root, err = buildAutomaton(r.clauses, None); err != nil {
+		return nil, err
+	}
+	return &r, nil
+}
+
+func (r Rule) flaw() string {
+	switch {
+	case r.trait == costed && (r.impact == None || r.impact > Forbidden):
+		return fmt.Sprintf("a change cannot cost %v; use Ignore, or one of Deferred to Forbidden", r.impact)
+	case r.trait == keyed && len(r.keys) == 0:
+		return "Keyed needs at least one field"
+	case r.trait == normalized && r.normalize == nil:
+		return "Normalize needs a function"
+	case r.trait == defaulted && r.fallback.Kind() == value.Null:
+		return "the default is null"
+	case r.trait == defaulted:
+		if _, err := (*Rules)(nil).appendCanonical(nil, r.fallback); err != nil {
+			return "the default is unusable: " + err.Error()
+		}
+	}
+	return ""
+}
+
+func (r *Rules) top() *node {
+	if r == nil {
+		return nil
+	}
+	return r.root
+}
+
+// Impact returns the cost of a change that no rule on a deeper path explains.
+func (r *Rules) Impact() Impact { return r.top().cost() }
+
+// Exhaustive reports whether [Rules.Compare] sees every change that a digest
+// does: the whole value is exact, and all of it is read back.
+func (r *Rules) Exhaustive() bool {
+	root := r.top()
+	return root.has(exact) && !root.has(appliedOnly) && !root.hasBeneath(appliedOnly)
+}
+
+// AtLeast returns rules under which every change cheaper than floor is
+// Deferred, so that a digest covers only what costs floor or more.
+func (r *Rules) AtLeast(floor Impact) *Rules {
+	raised := Rules{floor: floor}
+	if r != nil {
+		raised.clauses, raised.floor = r.clauses, max(floor, r.floor)
+	}
+	raised.root, _ = buildAutomaton(raised.clauses, raised.floor) // it has the nodes of r, so it fits
+	return &raised
+}
+
+// String lists the rules that shape the canonical form, one a line. Rules with
+// the same text give the same digests, as long as their Normalize functions
+// agree. The text never changes between releases.
+func (r *Rules) String() string {
+	if r == nil {
+		return ""
+	}
+	defers := r.root.has(deferred) || r.root.hasBeneath(deferred)
+	var lines []string
+	if r.floor > Update {
+		lines = append(lines, "floor "+r.floor.String())
+	}
+	for _, c := range r.clauses {
+		switch at := c.pattern.String(); {
+		case c.trait&skipped != 0:
+			lines = append(lines, "skip "+at)
+		case c.trait == unordered:
+			lines = append(lines, "unordered "+at)
+		case c.trait == keyed:
+			lines = append(lines, fmt.Sprintf("keyed %s %+q", at, c.keys))
+		case c.trait == normalized:
+			lines = append(lines, "normalize "+at)
+		case c.trait == defaulted:
+			form, _ := (*Rules)(nil).appendCanonical(nil, c.fallback)
+			lines = append(lines, fmt.Sprintf("default %s %x", at, form))
+		case c.trait == costed && defers:
+			lines = append(lines, "costs "+at+" "+c.impact.String())
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(slices.Compact(lines), "\n")
+}

@@ -1,0 +1,225 @@
+package value
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// mapping says how the entries of a map type are read.
+type mapping uint8
+
+const (
+	mapByReflection mapping = iota
+	mapOfAny
+	mapOfStrings
+)
+
+func (t *goType) compileMap() {
+	key := t.rtype.Key()
+	t.elem = compile(t.rtype.Elem(), false)
+	switch kind := key.Kind(); {
+	case t.rtype.ConvertibleTo(reflect.TypeFor[map[string]any]()):
+		t.mapping = mapOfAny
+	case t.rtype.ConvertibleTo(reflect.TypeFor[map[string]string]()):
+		t.mapping = mapOfStrings
+	case kind == reflect.String, kind >= reflect.Int && kind <= reflect.Uintptr, key.Implements(textMarshalerType):
+	default:
+		t.refuse(fmt.Errorf("%v: %w; map keys must be strings, integers or text marshalers", t.rtype, ErrUnsupported))
+	}
+}
+
+// AnyMap returns a Map that is a map[string]any, or nil.
+func (v Value) AnyMap() map[string]any {
+	if v.kind != Map || v.typ.mapping != mapOfAny {
+		return nil
+	}
+	return *(*map[string]any)(unsafe.Pointer(&v.ptr))
+}
+
+// StringMap returns a Map that is a map[string]string, or nil.
+func (v Value) StringMap() map[string]string {
+	if v.kind != Map || v.typ.mapping != mapOfStrings {
+		return nil
+	}
+	return *(*map[string]string)(unsafe.Pointer(&v.ptr))
+}
+
+// A Member is one named part of an object, and never null.
+type Member struct {
+	Name  string
+	Value Value
+	Field *Field // nil in a map
+}
+
+// A Reader lists the members of objects, reusing its memory. The values that it
+// returns are valid until Reset.
+type Reader struct {
+	stack  []Member
+	peak   int
+	arenas map[*goType]*arena
+	used   []*arena
+}
+
+// Mark returns a position to Release to.
+func (r *Reader) Mark() int { return len(r.stack) }
+
+// Release ends the life of the lists returned since mark.
+func (r *Reader) Release(mark int) { r.stack = r.stack[:mark] }
+
+// Reset drops every reference to the caller's values.
+func (r *Reader) Reset() {
+	clear(r.stack[:r.peak])
+	r.stack, r.peak = r.stack[:0], 0
+	for _, a := range r.used {
+		a.reset()
+	}
+	r.used = r.used[:0]
+}
+
+// Members returns the members of v sorted by name, or none if v is no object.
+func (r *Reader) Members(v Value) ([]Member, error) {
+	var err error
+	start := len(r.stack)
+	switch {
+	case v.kind == Struct:
+		for i := range v.typ.fields {
+			f := &v.typ.fields[i]
+			r.push(f.Name, f.Get(v), f)
+		}
+	case v.kind != Map:
+	case v.typ.mapping == mapOfAny:
+		for name, entry := range v.AnyMap() {
+			r.push(name, of(entry, 0), nil)
+		}
+	case v.typ.mapping == mapOfStrings:
+		for name, entry := range v.StringMap() {
+			r.push(name, Text(entry), nil)
+		}
+	default:
+		err = r.pushEntries(v)
+	}
+	r.peak = max(r.peak, len(r.stack))
+	members := r.stack[start:]
+	if v.kind != Map || err != nil {
+		return members, err
+	}
+	sortByName(members)
+	if v.typ.mapping == mapByReflection {
+		for i := 1; i < len(members); i++ {
+			if members[i-1].Name == members[i].Name {
+				return nil, fmt.Errorf("%v: %w: two keys have the same text", v.typ.rtype, ErrMarshal)
+			}
+		}
+	}
+	return members, nil
+}
+
+func (r *Reader) push(name string, v Value, f *Field) {
+	if v.kind != Null {
+		r.stack = append(r.stack, Member{name, v, f})
+	}
+}
+
+func sortByName(members []Member) {
+	if len(members) > 12 {
+		slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+		return
+	}
+	for i := 1; i < len(members); i++ {
+		m, j := members[i], i
+		for ; j > 0 && less(m.Name, members[j-1].Name); j-- {
+			members[j] = members[j-1]
+		}
+		members[j] = m
+	}
+}
+
+// less is a < b, but most names differ in their first byte.
+func less(a, b string) bool {
+	if a != "" && b != "" && a[0] != b[0] {
+		return a[0] < b[0]
+	}
+	return a < b
+}
+
+func (r *Reader) pushEntries(v Value) error {
+	a := r.arena(v.typ)
+	var entries reflect.MapIter
+	entries.Reset(reflect.ValueOf(interfaceOf[any](v.typ.typeWord, v.ptr)))
+	for entries.Next() {
+		a.key.SetIterKey(&entries)
+		name, err := keyName(a.key)
+		if err != nil {
+			return fmt.Errorf("a key of %v: %w: %w", v.typ.rtype, ErrMarshal, err)
+		}
+		copied := a.next()
+		copied.SetIterValue(&entries)
+		r.push(name, v.typ.elem.read(unsafe.Pointer(copied.UnsafeAddr()), 0), nil)
+	}
+	return nil
+}
+
+func keyName(key reflect.Value) (name string, err error) {
+	switch {
+	case key.Kind() == reflect.String:
+		return key.String(), nil
+	case key.Type().Implements(textMarshalerType):
+		return marshalKey(key)
+	case key.CanInt():
+		return strconv.FormatInt(key.Int(), 10), nil
+	}
+	return strconv.FormatUint(key.Uint(), 10), nil
+}
+
+func marshalKey(key reflect.Value) (name string, err error) {
+	if key.Kind() == reflect.Pointer && key.IsNil() {
+		return "", nil
+	}
+	defer Recover(&err)
+	text, err := key.Interface().(encoding.TextMarshaler).MarshalText()
+	return string(text), err
+}
+
+// An arena gives addresses to the entries of one map type, which have none.
+type arena struct {
+	key     reflect.Value
+	entries reflect.Value // a slice
+	n       int
+	inUse   bool
+}
+
+func (r *Reader) arena(t *goType) *arena {
+	a := r.arenas[t]
+	if a == nil {
+		if r.arenas == nil {
+			r.arenas = map[*goType]*arena{}
+		}
+		a = &arena{key: reflect.New(t.rtype.Key()).Elem(), entries: reflect.MakeSlice(reflect.SliceOf(t.elem.rtype), 8, 8)}
+		r.arenas[t] = a
+	}
+	if !a.inUse {
+		a.inUse, r.used = true, append(r.used, a)
+	}
+	return a
+}
+
+func (a *arena) next() reflect.Value {
+	if a.n == a.entries.Len() { // values in the full block keep it alive
+		a.entries, a.n = reflect.MakeSlice(a.entries.Type(), 2*a.n, 2*a.n), 0
+	}
+	a.n++
+	return a.entries.Index(a.n - 1)
+}
+
+func (a *arena) reset() {
+	for i := range a.n {
+		a.entries.Index(i).SetZero()
+	}
+	a.key.SetZero()
+	a.n, a.inUse = 0, false
+}
