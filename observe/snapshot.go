@@ -1,0 +1,148 @@
+// Package observe describes what does exist.
+//
+// A [Snapshot] lists instances, what could not be observed, and writes that are
+// not visible yet. There is no state file: each instance brings back the
+// [Record] that was stored with it. A [Tracker] adds what a long-running
+// controller remembers.
+package observe
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/sealed"
+)
+
+// The causes of an [Error], for errors.Is.
+var (
+	ErrInvalidInstance = errors.New("invalid instance")
+	ErrTooLarge        = errors.New("a snapshot holds at most 10,000,000 instances")
+)
+
+// An Error is a fault in how an instance is described. Oddities of the world,
+// such as duplicates and unreadable records, are not faults: a plan holds them.
+type Error struct {
+	Key desired.Key
+	ID  string
+	Err error
+}
+
+// Error names the instance and the fault.
+func (e *Error) Error() string {
+	if e.ID == "" {
+		return fmt.Sprintf("%v: %v", e.Key, e.Err)
+	}
+	return fmt.Sprintf("%v, id %q: %v", e.Key, e.ID, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *Error) Unwrap() error { return e.Err }
+
+// A Snapshot is the world at one moment. It is immutable, and safe for
+// concurrent use.
+type Snapshot struct{ contents }
+
+type (
+	world    = catalog.Snapshot[desired.Key, Instance, Issued]
+	contents = sealed.Box[world]
+)
+
+// New returns a Snapshot of the instances, whose order means nothing. It keeps
+// what they point to, so the caller must not change a value or a slice afterwards.
+//
+// The error is [ErrTooLarge], or joins an [*Error] for each fault.
+func New(instances ...Instance) (*Snapshot, error) {
+	if len(instances) > catalog.Limit {
+		return nil, ErrTooLarge
+	}
+	var faults []error
+	for i := range instances {
+		in := &instances[i]
+		if flaw := in.flaw(); flaw != "" {
+			faults = append(faults, &Error{in.Key, in.ID, fmt.Errorf("%w: %s", ErrInvalidInstance, flaw)})
+		}
+	}
+	if faults != nil {
+		return nil, errors.Join(faults...)
+	}
+	return seal(world{Instances: slices.Clone(instances)}), nil
+}
+
+func (in *Instance) flaw() string {
+	switch {
+	case in.Key.Kind == "" || in.Key.Name == "":
+		return "give its key a kind and a name"
+	case in.Ordinal < 0:
+		return "its ordinal is negative"
+	case in.Phase > Terminating || in.Health > NotReady || in.Role > Ineligible:
+		return "its phase, health or role is not one of this package's constants"
+	}
+	for _, link := range in.Links {
+		if link.Link > desired.Bound {
+			return fmt.Sprintf("its link to %v is none of Uses, Attached and Bound", link.On)
+		}
+	}
+	return ""
+}
+
+func seal(w world) *Snapshot {
+	s := new(Snapshot)
+	*sealed.Open(s) = w
+	return s
+}
+
+func (s *Snapshot) world() world {
+	if s == nil {
+		return world{}
+	}
+	return *sealed.Open(s)
+}
+
+// WithUnobserved returns a snapshot that also says that keys could not be
+// observed, which is never taken to mean that they are absent. A key without a
+// name stands for its whole kind: in its scope, or in all if it has none.
+func (s *Snapshot) WithUnobserved(keys ...desired.Key) *Snapshot {
+	w := s.world()
+	w.Unobserved = slices.Concat(w.Unobserved, keys)
+	return seal(w)
+}
+
+// WithIssued returns a snapshot that also lists writes which it does not show
+// yet. A plan awaits them, and does not repeat them.
+func (s *Snapshot) WithIssued(writes ...Issued) *Snapshot {
+	w := s.world()
+	w.Issued = slices.Concat(w.Issued, writes)
+	return seal(w)
+}
+
+// All returns the instances in the order in which they were given.
+func (s *Snapshot) All() iter.Seq[Instance] { return slices.Values(s.world().Instances) }
+
+// Unobserved returns what could not be observed.
+func (s *Snapshot) Unobserved() []desired.Key { return slices.Clone(s.world().Unobserved) }
+
+// Issued returns the writes that are not seen yet.
+func (s *Snapshot) Issued() []Issued { return slices.Clone(s.world().Issued) }
+
+// Issued is a write that the runtime has accepted and a lagging cache does not
+// show yet.
+type Issued struct {
+	Key     desired.Key
+	Ordinal int
+	ID      string // may be empty for a create
+	Write   Write
+}
+
+// Write is the sort of an [Issued] write.
+type Write uint8
+
+// The sorts of write.
+const (
+	Create Write = iota
+	Update       // any change to an existing instance
+	Delete
+)
