@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/reconplan/reconplan/observe"
+)
+
+// claims returns what a replica should occupy, sorted.
+func (g *group) claims(member int32, ordinal int) []string {
+	claims := g.resource.Claims
+	if member != noMember {
+		claims = slices.Concat(claims, g.member(member).Claims)
+	} else if g.set != nil && g.resource.Replicas.Claims != nil {
+		claims = slices.Concat(claims, g.resource.Replicas.Claims(ordinal))
+	}
+	if len(claims) < 2 {
+		return claims
+	}
+	return slices.Compact(slices.Sorted(slices.Values(claims)))
+}
+
+// occupies returns the claims that an instance has: from observation, else from
+// its record, else from the spec. A swap takes its claims with the rename.
+func (in *instance) occupies() []string {
+	switch {
+	case in.Claims != nil:
+		return in.Claims
+	case in.Temporary || in.is(fresh):
+		return nil
+	case in.is(recorded):
+		return in.record().Claims
+	case in.group.resource != nil:
+		return in.group.claims(in.member, in.Ordinal)
+	}
+	return nil
+}
+
+func (b *builder) claimantsOf(claim string) []*instance {
+	if b.claimants == nil {
+		b.claimants = map[string][]*instance{}
+		for in := range each(b.instances) {
+			for _, claim := range in.occupies() {
+				b.claimants[claim] = append(b.claimants[claim], in)
+			}
+		}
+	}
+	return b.claimants[claim]
+}
+
+// newClaims returns the claims that a slot's puts take.
+func (b *builder) newClaims(s *slot) []string {
+	w, in := s.work, s.current
+	if in == nil || s.held != nil || in.group.policy == keep && !s.arrives() {
+		return nil
+	}
+	// A stopped instance may have let go of a port, say, that its start takes again.
+	if in.Phase != observe.Stopped && (w == nil || !w.create && !w.rename && w.write == noAction) {
+		return nil
+	}
+	ordinal := in.Ordinal
+	if w != nil && w.create && w.strategy == CreateFirst && s.group.kind.Replace != CreateFirst && ordinal == s.ordinal {
+		return slices.Clone(s.group.resource.Claims) // it is yet to get its new ordinal
+	}
+	var claims []string
+	for _, claim := range s.group.claims(s.member, ordinal) {
+		if !slices.Contains(b.claimantsOf(claim), in) {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// holdClaims notes who must give up a claim before each slot can have it, and
+// holds the slot if one of them will not.
+func (b *builder) holdClaims() {
+	var takers map[string]*slot
+	for s := range each(b.slots) {
+		if s.work == nil {
+			continue
+		}
+		conflict := func(claim, by string, cause *hold) {
+			h := newHold(s.target(), ClaimConflict, strconv.Quote(claim)+" is taken by "+by, "prune or change what has it, or name that in Formerly")
+			if cause != nil && !cause.quiet {
+				h.causedBy(cause)
+			}
+			s.noStart = s.noStart || !s.work.puts()
+			b.holdSlot(s, h)
+		}
+		for _, claim := range b.newClaims(s) {
+			if rival := takers[claim]; rival != nil {
+				conflict(claim, rival.target().String(), nil)
+			} else if takers == nil {
+				takers = map[string]*slot{claim: s}
+			} else {
+				takers[claim] = s
+			}
+			for _, holder := range b.claimantsOf(claim) {
+				if holder.fate == early || holder.givesUp(claim) {
+					s.work.claims = append(s.work.claims, holder)
+					b.waiters[holder] = append(b.waiters[holder], s)
+				} else {
+					conflict(claim, holder.target().String(), holder.why())
+				}
+			}
+		}
+	}
+}
+
+// givesUp reports whether a write to an instance that stays frees a claim.
+func (in *instance) givesUp(claim string) bool {
+	s := in.slot
+	if s == nil || s.current != in || s.work == nil || s.work.write == noAction || s.work.recordOnly && in.Claims != nil {
+		return false
+	}
+	return !slices.Contains(in.group.claims(in.member, in.Ordinal), claim)
+}

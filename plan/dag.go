@@ -1,0 +1,216 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/reconplan/reconplan/internal/graph"
+)
+
+// A dag is the steps of one round, and the edges between them.
+type dag struct {
+	steps     []step
+	edges     []edge
+	trails    []trail // the block that new ones come from
+	detaches  map[*tie]stepID
+	providers map[*group]*instance
+
+	preceding graph.Graph // the edges that stand, once cycles are broken
+	sorted    []stepID
+}
+
+type edge struct {
+	from, to stepID
+	strength strength
+}
+
+// strength is rule 8: what gives way when edges form a cycle.
+type strength uint8
+
+const (
+	required strength = iota // never on a cycle of their own
+
+	// On a cycle, the work is held.
+	claimed  // a claim that an update gives up
+	budgeted // a rollout's budget
+
+	// On a cycle, the edge is dropped; the weakest first.
+	preferSwap    // a swap creates before it stops the old instance
+	preferHolders // what uses an instance goes before it does
+	preferRunning // an instance runs until its holders are gone
+	preferLast    // prunes follow puts; dependents follow a scale-down
+)
+
+func (d *dag) append(s step) stepID {
+	if len(d.steps) == 0 {
+		d.steps = append(d.steps, step{action: Join, optional: true}) // no step
+	}
+	d.steps = append(d.steps, s)
+	return stepID(len(d.steps) - 1)
+}
+
+// before has from end before to starts, if there are both.
+func (d *dag) before(from, to stepID, s strength) {
+	if from != 0 && to != 0 && from != to {
+		d.edges = append(d.edges, edge{from, to, s})
+	}
+}
+
+// join returns a step that follows all of parts. It keeps the edges between
+// two groups linear in their sizes.
+func (d *dag) join(parts []stepID) stepID {
+	parts = slices.Compact(slices.DeleteFunc(parts, func(id stepID) bool { return id == 0 }))
+	switch len(parts) {
+	case 0:
+		return 0
+	case 1:
+		return parts[0]
+	}
+	join := d.append(step{action: Join, optional: true})
+	for _, part := range parts {
+		d.before(part, join, required)
+	}
+	return join
+}
+
+// trail returns the steps on an instance in this round.
+func (d *dag) trail(in *instance) *trail {
+	if in.trail == nil {
+		if len(d.trails) == cap(d.trails) {
+			d.trails = make([]trail, 0, min(2*cap(d.trails)+4, 1024))
+		}
+		d.trails = append(d.trails, trail{})
+		in.trail = &d.trails[len(d.trails)-1]
+	}
+	return in.trail
+}
+
+// upTo returns the graph of the edges that are at least as strong as weakest.
+func (d *dag) upTo(weakest strength) graph.Graph {
+	return graph.Gather(len(d.steps), func(yield func(int32, int32) bool) {
+		for _, e := range d.edges {
+			if e.strength <= weakest && !yield(e.to, e.from) {
+				return
+			}
+		}
+	})
+}
+
+// onCycles returns a test for the edges of a strength that close a cycle with
+// each other and the stronger ones.
+func (d *dag) onCycles(s strength) func(edge) bool {
+	if !slices.ContainsFunc(d.edges, func(e edge) bool { return e.strength == s }) {
+		return func(edge) bool { return false }
+	}
+	g := d.upTo(s)
+	label := graph.Components(&g)
+	return func(e edge) bool { return e.strength == s && label[e.from] == label[e.to] }
+}
+
+func (d *dag) sort() (acyclic bool) {
+	d.preceding = d.upTo(preferLast)
+	d.sorted, acyclic = graph.Sort(&d.preceding)
+	return acyclic
+}
+
+// breakCycles sorts the steps, and reports false if it had to hold some instead.
+func (b *builder) breakCycles() bool {
+	if b.sort() {
+		return true
+	}
+	for s := required; s <= budgeted; s++ {
+		cyclic, over := b.onCycles(s), map[*group]bool{}
+		for _, e := range b.edges {
+			if in := b.steps[e.to].on; in != nil && cyclic(e) && !over[in.group] {
+				over[in.group] = s == budgeted
+				b.holdCycle(in, s)
+			}
+		}
+		if b.spreadHolds(); b.heldMore {
+			return false
+		}
+	}
+	for s := preferSwap; s <= preferLast; s++ {
+		b.edges = slices.DeleteFunc(b.edges, b.onCycles(s))
+	}
+	return b.sort()
+}
+
+func (b *builder) holdCycle(in *instance, s strength) {
+	switch s {
+	case claimed:
+		b.holdSlot(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
+	case budgeted:
+		b.overBudget(in.group)
+	default: // no input is known to come here; if one does, doing nothing is safe
+		h := newHold(in.target(), Ambiguous, "its operations cannot be ordered", "")
+		if in.slot != nil {
+			in.slot.noStart = true
+		}
+		b.holdDisruption(in, h)
+	}
+}
+
+// condense numbers the steps that are needed. It leaves out small joins, and
+// edges that a short path implies, so that a plan reads well.
+func (d *dag) condense() (nodes []stepID, after graph.Graph) {
+	const small = 8
+	users := make([]int32, len(d.steps))
+	soleUser := make([]stepID, len(d.steps))
+	for _, id := range slices.Backward(d.sorted) {
+		if users[id] > 0 || !d.steps[id].optional {
+			for _, p := range d.preceding.Of(id) {
+				users[p]++
+				soleUser[p] = id
+			}
+		}
+	}
+
+	after = graph.NewLists[int32](len(d.steps), len(d.edges))
+	nodes = make([]stepID, 0, len(d.steps))
+	number := make([]int32, len(d.steps))
+	inlined := map[stepID][]int32{}
+	var list []int32
+	for _, id := range d.sorted {
+		s := &d.steps[id]
+		if users[id] == 0 && s.optional {
+			continue
+		}
+		list = list[:0]
+		for _, p := range d.preceding.Of(id) {
+			if number[p] < 0 {
+				list = append(list, inlined[p]...)
+			} else {
+				list = append(list, number[p])
+			}
+		}
+		slices.Sort(list)
+		if list = slices.Compact(list); len(list) <= 2*small {
+			list = withoutImplied(list, &after)
+		}
+		if s.action == Join && (len(list) <= small || users[id] == 1 && d.steps[soleUser[id]].action != Join) {
+			number[id], inlined[id] = -1, slices.Clone(list)
+			continue
+		}
+		number[id], nodes = int32(len(nodes)), append(nodes, id)
+		after.Add(list...)
+	}
+	return nodes, after
+}
+
+// withoutImplied drops from a sorted list what others in it come after anyway,
+// as far as a short search can tell.
+func withoutImplied(list []int32, after *graph.Graph) []int32 {
+	if len(list) < 2 {
+		return list
+	}
+	var buf [40]int32
+	found := append(buf[:0], list...)
+	for next := 1; next < len(found); next++ {
+		before := after.Of(found[next])
+		for i := len(before) - 1; i >= 0 && before[i] >= list[0] && len(found) < len(buf); i-- {
+			found = append(found, before[i])
+		}
+	}
+	reached := found[len(list):]
+	return slices.DeleteFunc(list, func(n int32) bool { return slices.Contains(reached, n) })
+}

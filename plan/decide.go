@@ -1,0 +1,339 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/value"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// work is what a plan does to the current instance of a slot.
+type work struct {
+	old *instance // what a create takes the place of
+
+	create, rename, run bool
+	write               Action // Update, Restart, Stamp or none
+	recordOnly          bool   // the write changes no value
+	attach              []*group
+	detach              bool
+	stop, start         bool
+
+	strategy Strategy
+	pausedBy *group      // it is stopped while this is replaced
+	claims   []*instance // what it must wait for to give up a claim
+
+	first, last, take, written stepID // its puts, once expanded
+}
+
+// todo returns the slot's work, to add to.
+func (s *slot) todo() *work {
+	if s.work == nil {
+		s.work = new(work)
+	}
+	return s.work
+}
+
+// puts reports whether there is work that needs the slot's dependencies in
+// place. Starting what exists is never held, so it does not count.
+func (w *work) puts() bool {
+	return w != nil && (w.create || w.rename || w.run || w.write != noAction || w.detach || len(w.attach) > 0)
+}
+
+// arrives reports whether a new instance takes the slot's real name.
+func (s *slot) arrives() bool {
+	return s.work != nil && (s.work.create || s.work.rename && s.current.Temporary)
+}
+
+// decide settles what becomes of each instance. It decides from the state of
+// the world alone, so that a crash at any point leaves just another snapshot.
+func (b *builder) decide() {
+	b.round++
+	b.heldMore = false
+	for in := range each(b.instances) {
+		if in.fate, in.outdated, in.trail = stays, noReason, nil; in.is(terminating) {
+			in.fate = late
+		}
+	}
+	for g := range b.inOrder() {
+		if g.blocked, g.stuck = false, false; b.wanted(g) {
+			b.decideGroup(g)
+		} else {
+			b.retireAll(g, Destroyed)
+		}
+	}
+	for g := range each(b.groups[len(b.spec.Resources):]) {
+		if g.stuck = false; b.options.Destroy {
+			b.retireAll(g, Destroyed)
+		} else if b.options.Prune {
+			b.retireAll(g, Pruned)
+		}
+	}
+}
+
+func (b *builder) decideGroup(g *group) {
+	for in := range each(g.instances) {
+		if b.isJudged(in) {
+			in.outdated = b.outdated(in)
+		}
+	}
+	if b.round == 1 {
+		b.seat(g)
+	}
+	g.exists, g.changes = false, false
+	for s := range each(g.slots) {
+		s.current, s.work = nil, nil
+		if s.held == nil {
+			b.decideSlot(s)
+		}
+		if b.round == 1 {
+			b.holdBarred(s)
+		}
+		if s.held != nil {
+			b.freeze(s)
+		}
+		g.exists = g.exists || s.current != nil && g.resource.Mode != desired.Task
+		g.changes = g.changes || s.work != nil && (s.work.create || s.work.write != noAction && !s.work.recordOnly)
+	}
+	for in := range each(g.instances) {
+		if in.slot == nil {
+			b.retire(in, ScaledDown)
+		}
+		if g.barrier != nil && in.fate == stays && !in.Temporary {
+			in.fate, g.exists = serves, true
+		}
+	}
+}
+
+// impact is the cost of bringing an instance in line, as far as this plan does.
+func (in *instance) impact() diff.Impact {
+	if in.group.policy == keep {
+		return diff.None
+	}
+	return in.verdict.impact()
+}
+
+// outdated says why an instance cannot stay as the current one, if so.
+func (b *builder) outdated(in *instance) ReasonCode {
+	g := in.group
+	if in.is(blindContent) && b.round == 1 {
+		for _, n := range b.needs(g, in.member) {
+			if to := &b.groups[n.To]; n.Is(catalog.Content) && to.changes {
+				in.verdict = in.verdict.withContent(g.kind, to, n)
+			}
+		}
+	}
+	limit := diff.Restart
+	if in.Temporary || g.budgeted() && g.set.unavailable == 0 {
+		limit = diff.Deferred // it is not changed in place
+	}
+	switch {
+	case in.impact() > limit:
+		return in.verdict.code
+	case g.policy == force:
+		return Forced
+	case g.policy != keep && b.staleBinding(in) != nil:
+		return Rebound
+	}
+	return noReason
+}
+
+// staleBinding returns a group to which an instance is not bound as the spec says.
+func (b *builder) staleBinding(in *instance) *group {
+	needs := b.needs(in.group, in.member)
+	for t := range each(in.ties) {
+		if t.link == desired.Bound && !names(needs, t.group, desired.Bound) {
+			return t.group
+		}
+	}
+	for _, n := range needs {
+		if desired.Link(n.Link) != desired.Bound {
+			continue
+		}
+		tied, served, doomed := false, false, false
+		for _, t := range in.tiesTo(n.To) {
+			if t.link == desired.Bound {
+				tied = true
+				served = served || t.to != nil && t.to.fate == serves
+				doomed = doomed || t.to != nil && t.to.doomed()
+			}
+		}
+		if to := &b.groups[n.To]; doomed || !served && (tied || to.exists) {
+			return to
+		}
+	}
+	return nil
+}
+
+// elect returns the instance that is closest to what a slot wants.
+func (b *builder) elect(candidates []instance) (best *instance) {
+	for in := range each(candidates) {
+		if !in.is(terminating) && (best == nil || compareCandidates(in, best) < 0) {
+			best = in
+		}
+	}
+	return best
+}
+
+func compareCandidates(x, y *instance) int {
+	return cmp.Or(
+		falseFirst(x.outdated != noReason, y.outdated != noReason),
+		falseFirst(x.Temporary, y.Temporary),
+		cmp.Compare(max(x.verdict.impact(), diff.Deferred), max(y.verdict.impact(), diff.Deferred)),
+		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
+		falseFirst(x.Key != *x.group.key, y.Key != *y.group.key),
+		falseFirst(!x.available(), !y.available()),
+		falseFirst(!x.running(), !y.running()),
+	)
+}
+
+func (b *builder) decideSlot(s *slot) {
+	g := s.group
+	best := b.elect(s.instances)
+	switch {
+	case g.barrier != nil:
+		return
+	case g.resource.Mode == desired.Task:
+		s.current, s.todo().run = s.newInstance(), true
+	case best == nil || best.outdated != noReason:
+		b.replace(s, best)
+	default:
+		s.current, best.fate = best, serves
+		if best.Temporary || best.Key != *g.key {
+			s.todo().rename = true
+		}
+		b.decideWrite(s)
+		b.retireOthers(s)
+	}
+}
+
+func (s *slot) newInstance() *instance {
+	return &instance{
+		Instance: &observe.Instance{Key: *s.group.key, Ordinal: s.ordinal},
+		group:    s.group, slot: s, member: s.member, index: -1, traits: fresh, fate: serves,
+	}
+}
+
+// replace has a slot get a new instance in place of old, which may be nil.
+func (b *builder) replace(s *slot, old *instance) {
+	s.current, s.work = s.newInstance(), &work{create: true, old: old, strategy: s.group.strategy(old)}
+	b.retireOthers(s)
+}
+
+// strategy returns how an instance is replaced, unless something needs it gone first.
+func (g *group) strategy(old *instance) Strategy {
+	k := g.kind
+	switch {
+	case !g.budgeted() || old == nil:
+		return k.Replace
+	case g.set.surge > 0 && old.available() && (k.Replace == CreateFirst || g.set.members == nil):
+		return CreateFirst // beside it or, if the kind cannot do that, under a new ordinal
+	case k.Replace == CreateFirst:
+		return DeleteFirst // there is no room, or no reason to wait for it
+	}
+	return k.Replace
+}
+
+func (b *builder) decideWrite(s *slot) {
+	in, k := s.current, s.group.kind
+	switch impact := in.impact(); {
+	case impact == diff.Restart:
+		s.todo().write = Restart
+	case impact == diff.Update:
+		s.todo().write = Update
+	case !in.is(staleRecord) || k.Record != Rewritable || in.keptDiverged():
+	case k.Stamps:
+		s.todo().write, s.work.recordOnly = Stamp, true
+	case in.is(recorded | adopted):
+		s.todo().write, s.work.recordOnly = Update, true
+	}
+}
+
+// keptDiverged reports whether a record of the desired value would be untrue of in.
+func (in *instance) keptDiverged() bool {
+	return in.group.policy == keep && (in.verdict.impact() > diff.Deferred || in.verdict.inconclusive())
+}
+
+// retireOthers dooms the instances of a slot that are not its current one.
+func (b *builder) retireOthers(s *slot) {
+	for in := range each(s.instances) {
+		if in == s.current || in.is(terminating) {
+			continue
+		}
+		in.outdated = cmp.Or(in.outdated, Duplicate)
+		switch disposal := b.disposal(in); {
+		case disposal == Abandon, in.pinned != nil:
+			in.fate = stays
+		case disposal == TryDelete:
+			in.fate = triedLate
+		default:
+			in.fate = late
+		}
+	}
+}
+
+func (b *builder) disposal(in *instance) Disposal {
+	g := in.group
+	if g.kind.Dispose == nil || in.Temporary || in.is(untouchable) {
+		return MustDelete
+	}
+	if in.verdict == nil {
+		in.verdict = new(verdict)
+	}
+	if v := in.verdict; !v.asked {
+		record := in.record()
+		digest, _ := b.digest(g, in.member, in.Ordinal, func() []observe.Link { return boundLinks(in.Instance, &record) })
+		var err error
+		if v.disposal, err = g.kind.dispose(in.subject(&record, digest)); err != nil {
+			b.pin(in, newHold(in.target(), CheckFailed, "Dispose: "+err.Error(), ""))
+		}
+		v.asked = true
+	}
+	return in.verdict.disposal
+}
+
+func (k *kind) dispose(s Subject) (_ Disposal, err error) {
+	defer value.Recover(&err)
+	return k.Dispose(s), nil
+}
+
+// freeze leaves a held slot as it is.
+func (b *builder) freeze(s *slot) {
+	s.current, s.work = nil, nil
+	for in := range each(s.instances) {
+		if in.is(terminating) {
+			continue
+		}
+		if in.fate = stays; !in.Temporary && (s.current == nil || compareCandidates(in, s.current) < 0) {
+			s.current = in
+		}
+	}
+	if s.current != nil {
+		s.current.fate = serves
+	}
+}
+
+func (b *builder) retireAll(g *group, why ReasonCode) {
+	for in := range each(g.instances) {
+		b.retire(in, why)
+	}
+}
+
+// retire deletes or forgets an instance that is no longer desired.
+func (b *builder) retire(in *instance, why ReasonCode) {
+	switch in.outdated = why; {
+	case in.is(terminating):
+	case in.is(untouchable):
+		if code := in.pinned.Code; code != Foreign && code != InFlight {
+			b.list(in.pinned)
+		}
+	case in.pinned != nil:
+	case !in.is(retained):
+		in.fate = late
+	case in.is(recorded) && !in.is(keepsRecord) && in.group.kind.Record == Rewritable && !b.options.OwnsAll:
+		// Under OwnsAll it would be ours without a record too, and be pruned.
+		in.fate = forgotten
+	}
+}

@@ -1,0 +1,221 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/value"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// digests are those of a spec's values under one planner. The spec remembers
+// the latest.
+type digests struct {
+	planner   *Planner
+	resources []hash.Digest
+	members   map[int32][]hash.Digest
+	err       error
+}
+
+// digestsOf hashes a spec, and checks what only its kinds can show.
+func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
+	if d, ok := spec.Memo.Load().(*digests); ok && d.planner == p {
+		return d, d.err
+	}
+	d := &digests{planner: p, resources: make([]hash.Digest, len(spec.Resources))}
+	var (
+		k      *kind
+		faults []error
+	)
+	for i := range int32(len(spec.Resources)) {
+		r := &spec.Resources[i]
+		if i == 0 || r.Key.Kind != spec.Resources[i-1].Key.Kind {
+			k = p.kind(r.Key.Kind)
+		}
+		fail := func(err error) {
+			if err != nil {
+				faults = append(faults, &desired.Error{Key: r.Key, Err: err})
+			}
+		}
+		fail(k.admits(r, spec, i))
+		if k.Digest != nil {
+			continue
+		}
+		var err error
+		d.resources[i], err = k.recorded.Sum(r.Value)
+		fail(err)
+		if r.Replicas != nil && len(r.Replicas.Members) > 0 {
+			fail(d.addMembers(k, r, i, spec.Members[i]))
+		}
+	}
+	d.err = errors.Join(faults...)
+	spec.Memo.Store(d)
+	return d, d.err
+}
+
+func (d *digests) addMembers(k *kind, r *desired.Resource, i int32, members []catalog.Member) error {
+	if d.members == nil {
+		d.members = map[int32][]hash.Digest{}
+	}
+	var faults []error
+	for _, m := range members {
+		digest, declared := d.resources[i], &r.Replicas.Members[m.Index]
+		if declared.Value != nil {
+			var err error
+			if digest, err = k.recorded.Sum(declared.Value); err != nil {
+				faults = append(faults, fmt.Errorf("member %d: %w", declared.Ordinal, err))
+			}
+		}
+		d.members[i] = append(d.members[i], digest)
+	}
+	return errors.Join(faults...)
+}
+
+// admits says why a resource cannot be of kind k.
+func (k *kind) admits(r *desired.Resource, spec *indexedSpec, i int32) error {
+	if spec.Flags&catalog.Restart != 0 && !k.Startable && r.Mode == desired.Managed {
+		lists := [][]need{spec.Needs.Of(i)}
+		for _, m := range spec.Members[i] {
+			lists = append(lists, m.Needs)
+		}
+		for _, needs := range lists {
+			for _, n := range needs {
+				if n.Is(catalog.Restart) {
+					return fmt.Errorf("%w: its need of %v has Restart set, but its kind is not Startable", desired.ErrInvalidField, spec.Resources[n.To].Key)
+				}
+			}
+		}
+	}
+	if set := r.Replicas; set != nil && set.Rollout != nil && len(set.Members) > 0 && k.Replace != CreateFirst {
+		if unavailable, _ := set.Rollout.Limits(len(set.Members)); unavailable == 0 {
+			return fmt.Errorf("%w: members can surge only if their kind is replaced CreateFirst, so the rollout can never move; raise MaxUnavailable", desired.ErrInvalidReplicas)
+		}
+	}
+	return nil
+}
+
+// declared returns a resource as one of its replicas sees it.
+func (g *group) declared(member int32, ordinal int) desired.Resource {
+	r := *g.resource
+	r.Value, r.Data, r.Claims = g.value(member), g.data(member), g.claims(member, ordinal)
+	return r
+}
+
+func (g *group) data(member int32) any {
+	if member != noMember && g.member(member).Data != nil {
+		return g.member(member).Data
+	}
+	return g.resource.Data
+}
+
+func (g *group) member(member int32) *desired.Member {
+	return &g.resource.Replicas.Members[g.set.members[member].Index]
+}
+
+func (g *group) value(member int32) any {
+	if member != noMember && g.member(member).Value != nil {
+		return g.member(member).Value
+	}
+	return g.resource.Value
+}
+
+// digest returns what a record says of the desired value, given what the
+// instance is bound to.
+func (b *builder) digest(g *group, member int32, ordinal int, bound func() []observe.Link) (hash.Digest, error) {
+	switch {
+	case g.kind.Digest != nil:
+		return g.kind.ownDigest(Subject{Resource: g.declared(member, ordinal), Links: bound()})
+	case member != noMember:
+		return b.digests.members[g.index][member], nil
+	}
+	return b.digests.resources[g.index], nil
+}
+
+func (k *kind) ownDigest(s Subject) (digest hash.Digest, err error) {
+	defer value.Recover(&err)
+	return k.Digest(s)
+}
+
+// identity stands for all of a desired value that matters, whatever exists.
+func (b *builder) identity(g *group, member int32) hash.Digest {
+	if g.kind.Digest != nil || g.kind.Record == WriteOnce {
+		if digest, err := g.kind.whole.Sum(g.value(member)); err == nil {
+			return digest
+		}
+	}
+	digest, _ := b.digest(g, member, 0, func() []observe.Link { return nil })
+	return digest
+}
+
+// trackContents works out what a content link to each group records: a part for
+// the rules, a dot, and a part for its values and those that it tracks in turn.
+// It is empty if what the group will hold is not known.
+func (b *builder) trackContents() {
+	if b.spec.Flags&catalog.Content == 0 {
+		return
+	}
+	b.contents = make([]string, len(b.spec.Resources))
+	for g := range b.inOrder() {
+		for _, d := range b.dependentsOf(g) {
+			if d.need.Is(catalog.Content) {
+				b.contents[g.index] = b.contentOf(g)
+				break
+			}
+		}
+	}
+}
+
+func (b *builder) contentOf(g *group) string {
+	r := g.resource
+	if r.Leave != nil || g.policy == keep {
+		return ""
+	}
+	rules, values := []string{g.kind.wholeID}, []string(nil)
+	for member := range g.distinctMembers() {
+		digest := b.identity(g, member)
+		if r.Mode == desired.External && r.Value == nil {
+			if len(g.instances) == 0 || g.instances[0].Value == nil {
+				return ""
+			}
+			digest, _ = g.kind.whole.Sum(g.instances[0].Value)
+		}
+		values = append(values, string(digest))
+		for _, n := range b.needs(g, member) {
+			if content := b.contents[n.To]; n.Is(catalog.Content) {
+				if content == "" {
+					return ""
+				}
+				rules, values = append(rules, content[:contentRulesSize]), append(values, content)
+			}
+		}
+	}
+	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, 20)
+}
+
+const contentRulesSize = 4
+
+func shortDigest(parts []string, size int) string {
+	digest, _ := hash.Of(parts) // strings can always be read
+	return string(digest[len("v1-"):][:size])
+}
+
+// contentRecord returns the content that a write to a slot records.
+func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record map[desired.Key]string) {
+	for _, n := range b.needs(s.group, s.member) {
+		key := *b.groups[n.To].key
+		if !n.Is(catalog.Content) {
+			continue
+		}
+		if content := cmp.Or(b.contents[n.To], before[key]); content != "" {
+			if record == nil {
+				record = map[desired.Key]string{}
+			}
+			record[key] = content
+		}
+	}
+	return record
+}

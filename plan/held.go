@@ -1,0 +1,129 @@
+package plan
+
+import "github.com/reconplan/reconplan/internal/text"
+
+// A Hold is work that is not safe now. Puts that need a held resource are held
+// too, and so are deletes of what it holds. Nothing is stopped, detached or
+// deleted for the sake of held work.
+type Hold struct {
+	Target
+	Code    HoldCode
+	Message string
+
+	// Cause is the hold that this one follows from, if any.
+	Cause *Hold
+
+	// Remedy says what would lift the hold, if the caller can do anything.
+	Remedy string
+
+	// Approval is the token that lifts it, if one does: see [Options.Approve].
+	Approval Approval
+}
+
+// Root returns the hold at the end of the chain of causes.
+func (h Hold) Root() Hold {
+	for h.Cause != nil {
+		h = *h.Cause
+	}
+	return h
+}
+
+// String returns one line with the target, the code and the message.
+func (h Hold) String() string {
+	return h.Target.String() + ": " + h.Code.String() + ": " + text.Line(h.Message)
+}
+
+// HoldCode is the sort of a [Hold]. Its text is stable, and there may be more.
+type HoldCode uint8
+
+// The causes of holds.
+const (
+	NeedsApproval HoldCode = iota + 1 // it holds data, or is a leader that waits for approval
+	Protected                         // it is protected or retained
+	Forbidden                         // the change is forbidden, and no approval lifts that
+	Foreign                           // it is someone else's, or nobody's
+	Unavailable                       // something that must exist does not, and the plan cannot create it
+	NotObserved                       // it could not be observed
+	Left                              // it is left alone, fenced, or not targeted
+	Bystander                         // something that stays holds what would be deleted
+	OverBudget                        // no order keeps the rollout's budget
+	NoSuccessor                       // the leader has nobody to hand over to
+	ClaimConflict                     // a claim is taken, or claims cannot be ordered
+	EmptySpec                         // it would be pruned against an empty spec
+	CheckFailed                       // a check failed, and no other found a change
+	BadRecord                         // its record is unreadable, or from a newer release
+	Ambiguous                         // the snapshot contradicts itself about it
+	InFlight                          // a write is not seen yet; only ever a Cause
+	Blocked                           // it waits for its Cause
+)
+
+// String returns the code as in "needs-approval".
+func (c HoldCode) String() string {
+	return text.Enum(c, "", "needs-approval", "protected", "forbidden", "foreign", "unavailable", "not-observed", "left",
+		"bystander", "over-budget", "no-successor", "claim-conflict", "empty-spec", "check-failed", "bad-record",
+		"ambiguous", "in-flight", "blocked")
+}
+
+// A hold is a Hold while the plan is built.
+type hold struct {
+	Hold
+	root   *hold
+	quiet  bool // it is as the caller asked: not listed, and no obstacle to dependents
+	listed bool
+}
+
+func newHold(target Target, code HoldCode, message, remedy string) *hold {
+	h := &hold{Hold: Hold{Target: target, Code: code, Message: message, Remedy: remedy}}
+	h.root = h
+	return h
+}
+
+func (h *hold) causedBy(cause *hold) *hold {
+	h.Cause, h.root, h.Remedy = &cause.Hold, cause.root, cause.root.Remedy
+	return h
+}
+
+// blockedBy returns the hold of something that waits for cause.
+func blockedBy(target Target, message string, cause *hold) *hold {
+	return newHold(target, Blocked, message, "").causedBy(cause)
+}
+
+// list makes a hold part of the plan.
+func (b *builder) list(h *hold) {
+	if !h.listed && !h.quiet && h.Code != InFlight {
+		h.listed, b.holds = true, append(b.holds, h)
+	}
+}
+
+// why returns the hold that keeps an instance as it is, if there is one.
+func (in *instance) why() *hold {
+	if in.pinned == nil && in.slot != nil {
+		return in.slot.held
+	}
+	return in.pinned
+}
+
+// The things that an approval can allow. One never stands in for another.
+const (
+	toDelete        = "delete"
+	toDisruptLeader = "leader"
+	toBreakBudget   = "budget"
+)
+
+// unapproved returns a hold for doing something to an instance, or nil if that
+// is approved.
+func (b *builder) unapproved(in *instance, purpose string, code HoldCode, message string) *hold {
+	var wanted string
+	if in.slot != nil {
+		wanted = string(b.identity(in.group, in.member))
+	}
+	target := in.target()
+	token := Approval(purpose + "-" + shortDigest([]string{target.String(), in.ID, wanted}, 16))
+	if _, ok := b.approved[token]; ok {
+		b.approved[token] = true
+		return nil
+	}
+	h := newHold(target, code, message, "approve "+string(token))
+	h.Approval = token
+	return h
+}

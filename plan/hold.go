@@ -1,0 +1,344 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
+)
+
+// hold stops what is not allowed, and all that follows from it. It reports
+// whether it held anything new, in which case the decisions must be made again.
+//
+// Work is first held for its own sake, so that one plan shows every approval
+// that it lacks, and only then for the sake of others.
+func (b *builder) hold() bool {
+	b.waiters = map[*instance][]*slot{}
+	for s := range each(b.slots) {
+		b.holdOwnWork(s)
+	}
+	b.holdDeletes()
+	b.holdClaims()
+	for g := range each(b.groups) {
+		if g.set != nil {
+			b.holdLeader(g)
+		}
+	}
+	for in := range each(b.instances) {
+		if !in.doomed() {
+			b.standFast(in)
+		}
+	}
+	for s := range each(b.slots) {
+		if s.held != nil && !s.held.quiet {
+			b.block(s.group, s.held)
+		}
+	}
+	b.spreadHolds()
+	b.holdPrunes()
+	b.spreadHolds()
+	return b.heldMore
+}
+
+// A task is a new hold on a slot, an instance or a group, yet to be passed on.
+type task struct {
+	slot     *slot
+	instance *instance
+	group    *group
+	cause    *hold
+}
+
+// holdSlot holds all puts to a slot, and the deletion of its instances.
+func (b *builder) holdSlot(s *slot, h *hold) {
+	if s.held == nil {
+		s.held, s.outcome, b.heldMore = h, b.slotOutcome(s), true
+		b.list(h)
+		b.newHolds = append(b.newHolds, task{slot: s, cause: h})
+	}
+}
+
+// pin holds the deletion of an instance.
+func (b *builder) pin(in *instance, h *hold) {
+	if in.pinned != nil || in.is(terminating) {
+		return
+	}
+	// What would be deleted best effort just stays, while it is in use.
+	h.quiet = h.quiet || in.fate == triedLate && h.Approval == "" && h.Target == in.target() && in.slot.held == nil
+	in.pinned, b.heldMore = h, true
+	b.list(h)
+	b.newHolds = append(b.newHolds, task{instance: in, cause: h})
+}
+
+// block holds the puts of whatever needs g.
+func (b *builder) block(g *group, cause *hold) {
+	if !g.blocked {
+		g.blocked, b.newHolds = true, append(b.newHolds, task{group: g, cause: cause})
+	}
+}
+
+func (b *builder) spreadHolds() {
+	for i := 0; i < len(b.newHolds); i++ {
+		switch t := b.newHolds[i]; {
+		case t.slot != nil:
+			for in := range each(t.slot.instances) {
+				if in.doomed() {
+					b.pin(in, t.cause)
+				} else {
+					b.stayPut(in, t.cause)
+				}
+			}
+			b.block(t.slot.group, t.cause)
+		case t.instance != nil:
+			// If an old instance may not be deleted, the whole replacement is held.
+			if s := t.instance.slot; s != nil && s.work != nil && (s.work.create || s.work.rename) && t.instance.fate != triedLate {
+				b.holdSlot(s, t.cause)
+			}
+			b.stayPut(t.instance, t.cause)
+		default:
+			b.blockDependents(t.group, t.cause)
+		}
+	}
+	b.newHolds = b.newHolds[:0]
+}
+
+// stayPut holds all that counted on an instance going or changing.
+func (b *builder) stayPut(in *instance, cause *hold) {
+	b.standFast(in)
+	for _, s := range b.waiters[in] {
+		b.holdSlot(s, blockedBy(s.target(), "it waits for a claim of "+in.target().String()+", which is held", cause))
+	}
+}
+
+func (b *builder) blockDependents(g *group, cause *hold) {
+	present := slices.ContainsFunc(g.instances, func(in instance) bool { return !in.is(terminating) })
+	for _, d := range b.dependentsOf(g) {
+		switch s := d.slot; {
+		case d.need.Is(optional) && !d.need.Is(catalog.Content) && !present:
+		case s.held == nil && s.work.puts():
+			b.holdSlot(s, blockedBy(s.target(), "it needs "+g.key.String()+", which must wait", cause))
+		case s.held != nil && !s.held.quiet:
+			b.block(s.group, s.held)
+		default:
+			b.block(s.group, cause) // through a resource with nothing to do
+		}
+	}
+}
+
+// holdBarred holds a slot that has something in it which may not be touched.
+func (b *builder) holdBarred(s *slot) {
+	g := s.group
+	h := g.barrier
+	for in := range each(s.instances) {
+		if h == nil && in.is(untouchable) && (!in.is(terminating) || in.pinned.Code != Foreign) {
+			h = in.pinned
+		}
+	}
+	if h == nil {
+		return
+	}
+	if g.resource.Mode == desired.External && h.Code == Foreign && b.elect(s.instances) == nil {
+		h = newHold(s.target(), Unavailable, "it is external, and does not exist", "create it")
+		h.quiet = b.onlyOptional(g)
+	}
+	s.held, s.outcome, s.noStop, s.noStart = h, b.slotOutcome(s), true, true
+	b.list(h)
+}
+
+// onlyOptional reports whether g is in the spec only for needs that can do without it.
+func (b *builder) onlyOptional(g *group) bool {
+	dependents := b.dependentsOf(g)
+	return len(dependents) > 0 && !slices.ContainsFunc(dependents, func(d dependent) bool { return !d.need.Is(optional) })
+}
+
+// leftAlone returns a hold if the options or a fence keep the plan off an instance.
+func (in *instance) leftAlone(target Target) *hold {
+	switch {
+	case in.group.policy == leave:
+		return newHold(target, Left, "it is left alone", "remove it from Options.Leave")
+	case in.Fenced:
+		return newHold(target, Left, "it is fenced", "lift the fence")
+	}
+	return nil
+}
+
+func (b *builder) holdOwnWork(s *slot) {
+	if s.current == nil || s.noStop && s.noStart {
+		return
+	}
+	busy, left := s.work != nil, s.current
+	for in := range each(s.instances) {
+		if busy = busy || in.deleted(); in.Fenced && !in.is(terminating) {
+			left = in
+		}
+	}
+	if busy && (left.Fenced || s.group.policy == leave) {
+		s.noStop, s.noStart, b.heldMore = true, true, true
+		b.holdSlot(s, left.leftAlone(s.target()))
+	}
+	if s.held != nil {
+		return
+	}
+
+	judged := s.current
+	if s.work != nil && s.work.old != nil {
+		judged = s.work.old
+	}
+	switch v := judged.verdict; {
+	case judged.impact() == diff.Forbidden && !judged.Temporary:
+		b.holdSlot(s, newHold(s.target(), Forbidden, v.String(), "undo that change"))
+	case v.inconclusive() && judged == s.current && s.group.policy != keep:
+		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
+	case s.work.puts():
+		b.holdUnmet(s)
+	}
+}
+
+// holdUnmet holds a slot that needs an instance which will not be there.
+func (b *builder) holdUnmet(s *slot) {
+	for _, n := range b.needs(s.group, s.member) {
+		to := &b.groups[n.To]
+		if to.exists || n.Is(optional) || to.resource.Mode == desired.Task ||
+			desired.Link(n.Link) == desired.Uses && (!n.Is(catalog.Ready) || len(to.slots) == 0) {
+			continue
+		}
+		message := "it needs " + to.key.String() + ", which has no instance"
+		if len(to.slots) == 0 {
+			b.holdSlot(s, newHold(s.target(), Unavailable, message, "give that a replica"))
+		} else {
+			b.holdSlot(s, blockedBy(s.target(), message, to.slots[0].held))
+		}
+	}
+}
+
+// holdDeletes holds each deletion that is not allowed for its own sake.
+func (b *builder) holdDeletes() {
+	var doomed map[kindAndID]*instance
+	for in := range each(b.instances) {
+		if !in.deleted() && in.fate != forgotten || in.why() != nil {
+			continue
+		}
+		h := in.leftAlone(in.target())
+		switch {
+		case h != nil:
+		case in.outdated == Pruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
+			h = newHold(in.target(), EmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
+		case in.fate == forgotten:
+		case in.is(protected):
+			h = b.unapproved(in, toDelete, Protected, "it is protected, and would be deleted: "+b.explain(in).Message)
+		case in.is(retained):
+			h = b.unapproved(in, toDelete, Protected, "it is retained, and would be deleted: "+b.explain(in).Message)
+		case in.group.kind.HoldsData:
+			h = b.unapproved(in, toDelete, NeedsApproval, "it holds data, and would be deleted: "+b.explain(in).Message)
+		}
+		if h != nil {
+			b.pin(in, h)
+		} else if in.ID != "" && in.deleted() {
+			if doomed == nil {
+				doomed = map[kindAndID]*instance{}
+			}
+			doomed[kindAndID{in.Key.Kind, in.ID}] = in
+		}
+	}
+	if doomed == nil {
+		return
+	}
+	for other := range each(b.instances) {
+		if in := doomed[kindAndID{other.Key.Kind, other.ID}]; in != nil && in != other {
+			b.pin(in, newHold(in.target(), Ambiguous, "it has the id of "+other.target().String(), "list each instance once, with its own id"))
+		}
+	}
+}
+
+// standFast holds what needs an instance to let go, or to stop, if it cannot.
+func (b *builder) standFast(in *instance) {
+	s := in.slot
+	free := s != nil && s.current == in && s.held == nil
+	obstruct := func(target *instance, link desired.Link) {
+		if !target.deleted() || target.pinned != nil {
+			return
+		}
+		message := in.target().String() + " stays, and " + [...]string{"uses it", "is attached to it", "is bound to it"}[link]
+		h := newHold(target.target(), Bystander, message, "remove or change "+in.target().String())
+		if cause := in.why(); cause != nil && cause.Code != Foreign && !cause.quiet {
+			h.Code = Blocked
+			h.causedBy(cause)
+		} else if cause != nil && cause.Code == Left {
+			h.causedBy(cause)
+		}
+		if in.fate == forgotten {
+			in.traits |= keepsRecord
+		}
+		b.pin(target, h)
+	}
+	for t := range each(in.ties) {
+		switch {
+		case t.link == desired.Uses:
+			// A key that stays in the spec is only replaced, or scaled.
+			letsGo := free && s.work != nil && s.work.write != noAction && !(t.observed && s.work.recordOnly)
+			if !b.wanted(t.group) && !letsGo && (!t.group.stuck || in.fate == forgotten && !in.is(keepsRecord)) {
+				b.obstructAll(t.group, in, obstruct)
+			}
+		case t.to != nil && !(free && t.undone):
+			obstruct(t.to, t.link)
+		}
+	}
+	if s != nil && s.current == in && b.pausedBy(in) != nil && (s.noStop || s.work == nil || !s.work.stop) {
+		b.holdReplacementsFor(in)
+	}
+}
+
+func (b *builder) obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link)) {
+	for target := range each(g.instances) {
+		if by.fate == forgotten && target.deleted() {
+			by.traits |= keepsRecord
+		}
+		obstruct(target, desired.Uses)
+	}
+	g.stuck = true
+}
+
+// holdReplacementsFor holds the replacements that need an instance stopped,
+// which it cannot be.
+func (b *builder) holdReplacementsFor(in *instance) {
+	for _, n := range b.needs(in.group, in.member) {
+		to := &b.groups[n.To]
+		if !n.Is(catalog.Restart) || !to.replacing || to.stuck {
+			continue
+		}
+		to.stuck = true
+		for s := range each(to.slots) {
+			if !s.arrives() {
+				continue
+			}
+			h := newHold(s.target(), Bystander, in.target().String()+" would have to be stopped and started, and cannot be", "remove or change "+in.target().String())
+			if cause := in.why(); cause != nil {
+				h.Code = Blocked
+				h.causedBy(cause)
+			}
+			b.holdSlot(s, h)
+		}
+	}
+}
+
+// holdPrunes has prunes wait while a put is held: what is pruned may be what
+// that put is to take the place of.
+func (b *builder) holdPrunes() {
+	if !b.options.Prune || b.options.Destroy {
+		return
+	}
+	for s := range each(b.slots) {
+		h := s.held
+		if h == nil || h.quiet || h.root.Code == Left || s.group.resource.Mode != desired.Managed {
+			continue
+		}
+		for g := range each(b.groups[len(b.spec.Resources):]) {
+			for in := range each(g.instances) {
+				if in.fate == late && in.pinned == nil || in.fate == forgotten {
+					b.pin(in, blockedBy(in.target(), "prunes wait for "+s.target().String()+", which is held", h))
+				}
+			}
+		}
+		return
+	}
+}

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/text"
+)
+
+// Version 1 of the JSON plan. Fields may be added; none changes its meaning.
+// docs/formats.md specifies it.
+type (
+	jsonPlan struct {
+		Version    int             `json:"version"`
+		Status     string          `json:"status"`
+		Operations []jsonOperation `json:"operations"`
+		Outcomes   []jsonOutcome   `json:"outcomes"`
+		Held       []jsonHold      `json:"held"`
+		Warnings   []jsonWarning   `json:"warnings"`
+	}
+	jsonTarget struct {
+		Key      desired.Key `json:"key,omitzero"`
+		Ordinal  int         `json:"ordinal,omitzero"`
+		Instance string      `json:"instance,omitzero"`
+		Version  string      `json:"version,omitzero"`
+	}
+	jsonOperation struct {
+		ID     int    `json:"id"`
+		Action string `json:"action"`
+		jsonTarget
+		After      []int      `json:"after"`
+		Until      string     `json:"until,omitzero"`
+		Peer       jsonTarget `json:"peer,omitzero"`
+		Temporary  bool       `json:"temporary,omitzero"`
+		Keep       []string   `json:"keep,omitzero"`
+		Tolerates  string     `json:"tolerates,omitzero"`
+		BestEffort bool       `json:"bestEffort,omitzero"`
+		Reason     jsonReason `json:"reason,omitzero"`
+	}
+	jsonReason struct {
+		Code    string       `json:"code"`
+		Message string       `json:"message"`
+		Cause   desired.Key  `json:"cause,omitzero"`
+		Changes []jsonChange `json:"changes,omitzero"`
+	}
+	jsonChange struct {
+		Path      string          `json:"path"`
+		Pointer   string          `json:"pointer"`
+		From      json.RawMessage `json:"from,omitempty"`
+		To        json.RawMessage `json:"to,omitempty"`
+		Impact    string          `json:"impact"`
+		Sensitive bool            `json:"sensitive,omitzero"`
+	}
+	jsonOutcome struct {
+		Key     desired.Key `json:"key"`
+		Outcome string      `json:"outcome"`
+		Held    bool        `json:"held,omitzero"`
+	}
+	jsonCause struct {
+		jsonTarget
+		Code string `json:"code"`
+	}
+	jsonHold struct {
+		jsonCause
+		Message  string    `json:"message"`
+		Cause    jsonCause `json:"cause,omitzero"`
+		Root     jsonCause `json:"root,omitzero"`
+		Remedy   string    `json:"remedy,omitzero"`
+		Approval Approval  `json:"approval,omitzero"`
+	}
+	jsonWarning struct {
+		Key desired.Key `json:"key,omitzero"`
+		jsonReason
+	}
+)
+
+// MarshalJSON returns the plan in a form that is stable between releases. It
+// has the field changes, but no whole values, records or digests.
+func (p *Plan) MarshalJSON() ([]byte, error) {
+	out := jsonPlan{1, p.status.String(), []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
+	for op := range p.Operations() {
+		out.Operations = append(out.Operations, operationJSON(&op))
+	}
+	for _, e := range p.effects {
+		out.Outcomes = append(out.Outcomes, jsonOutcome{e.Key, e.Outcome.String(), e.Held})
+	}
+	for _, h := range p.held {
+		j := jsonHold{jsonCause: causeJSON(&h.Hold), Message: h.Message, Remedy: h.Remedy, Approval: h.Approval}
+		if h.Cause != nil {
+			j.Cause, j.Root = causeJSON(h.Cause), causeJSON(&h.root.Hold)
+		}
+		out.Held = append(out.Held, j)
+	}
+	for _, w := range p.warnings {
+		out.Warnings = append(out.Warnings, jsonWarning{w.Key, jsonReason{Code: w.Code.String(), Message: w.Message, Changes: changesJSON(w.Changes)}})
+	}
+	document, err := json.Marshal(out)
+	return text.PrintableJSON(document), err
+}
+
+func operationJSON(op *Operation) jsonOperation {
+	j := jsonOperation{
+		ID: op.ID, Action: op.Action.String(), jsonTarget: jsonTarget(op.Target), After: append([]int{}, op.After...),
+		Until: op.Until.String(), Peer: jsonTarget(op.Peer), Temporary: op.Temporary, BestEffort: op.BestEffort,
+		Tolerates: map[error]string{ErrNotFound: "not-found", ErrExists: "exists"}[op.Tolerates],
+		Reason:    jsonReason{op.Reason.Code.String(), op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
+	}
+	for _, path := range op.Keep {
+		j.Keep = append(j.Keep, path.Pointer())
+	}
+	return j
+}
+
+func causeJSON(h *Hold) jsonCause { return jsonCause{jsonTarget(h.Target), h.Code.String()} }
+
+func changesJSON(changes diff.Changes) (out []jsonChange) {
+	valid := func(document json.RawMessage) json.RawMessage { // a check may hand in anything
+		if document == nil || json.Valid(document) {
+			return document
+		}
+		return text.AppendJSON(nil, string(document))
+	}
+	for _, c := range changes {
+		out = append(out, jsonChange{c.Path.String(), c.Path.Pointer(), valid(c.From), valid(c.To), c.Impact.String(), c.Sensitive})
+	}
+	return out
+}
+
+// Fingerprint stands for all that running the plan would do: its operations,
+// their order and preconditions, and the values and records that they write.
+// Compare it with that of a plan that was reviewed, from the same release.
+func (p *Plan) Fingerprint() string {
+	sum := sha256.New()
+	for op := range p.Operations() {
+		var written hash.Digest
+		if op.Action == Create || op.Action == Update || op.Action == Restart || op.Action == Run {
+			// With no rules: what is ignored is written all the same.
+			written, _ = hash.Hasher{Key: p.step(int32(op.ID - 1)).on.group.kind.whole.Key}.Sum(op.Value)
+		}
+		j := operationJSON(&op)
+		j.Reason.Message = ""
+		document, _ := json.Marshal(j) // it holds only what can be written
+		fmt.Fprintf(sum, "%s %q %q %q\n", document, op.Record, op.Digest, written)
+	}
+	for _, h := range p.held {
+		fmt.Fprintf(sum, "held %v %v\n", h.Target, h.Code)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}

@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/graph"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// A sighting is an instance on its way into a group.
+type sighting struct {
+	*observe.Instance
+	group  int32
+	traits traits
+}
+
+// match sorts instances into groups, one for each key, and makes room for what
+// is desired.
+func (b *builder) match(p *Planner, world *indexedWorld) {
+	sightings := make([]sighting, len(world.Instances))
+	for i := range world.Instances {
+		sightings[i] = sighting{Instance: &world.Instances[i]}
+	}
+	sightings = withIssued(sightings, world.Issued)
+	unobserved := newBlindSpots(world.Unobserved)
+	sightings = b.withUnobserved(sightings, unobserved)
+
+	var strays []*sighting
+	for s := range each(sightings) {
+		if s.group = b.resourceOf(&s.Key); s.group < 0 {
+			strays = append(strays, s)
+		}
+	}
+	orphanKeys := b.groupOrphans(strays, sightings)
+	b.makeGroups(p, orphanKeys)
+	b.fillGroups(sightings)
+	b.markUnobserved(unobserved)
+}
+
+// resourceOf returns the index of the resource that has or had a key, or -1.
+func (b *builder) resourceOf(key *desired.Key) int32 {
+	if len(b.spec.Resources) == 0 {
+		return -1
+	}
+	i := b.spec.Find(key)
+	if i < 0 {
+		if heir, ok := b.spec.Formerly[*key]; ok {
+			return heir
+		}
+	}
+	return i
+}
+
+// groupOf returns the group of a key, or nowhere.
+func (b *builder) groupOf(key *desired.Key) *group {
+	if i := b.resourceOf(key); i >= 0 {
+		return &b.groups[i]
+	}
+	if i, ok := b.orphans[*key]; ok {
+		return &b.groups[i]
+	}
+	return &b.nowhere
+}
+
+// groupOrphans numbers the keys that are not in the spec. It drops a stray that
+// is another listing of an instance under a better key, so that it is never
+// deleted under this one.
+func (b *builder) groupOrphans(strays []*sighting, all []sighting) (keys []*desired.Key) {
+	if len(strays) == 0 {
+		return nil
+	}
+	listings := make(map[string]*sighting, len(strays))
+	for _, s := range strays {
+		listings[s.ID] = nil
+	}
+	for s := range each(all) {
+		if other, ok := listings[s.ID]; ok && s.group >= 0 && (other == nil || s.Key.Compare(other.Key) < 0) {
+			listings[s.ID] = s
+		}
+	}
+	slices.SortFunc(strays, func(x, y *sighting) int { return x.Key.Compare(y.Key) })
+	b.orphans = make(map[desired.Key]int32, len(strays))
+	for _, s := range strays {
+		switch other := listings[s.ID]; {
+		case s.ID == "":
+		case other == nil:
+			listings[s.ID] = s
+		case other.Key != s.Key && (int(other.group) < len(b.spec.Resources) || other.Key.Kind == s.Key.Kind):
+			b.warn(s.Key, SameID, "has the id of "+other.Key.String()+", so it is taken to be that")
+			continue
+		}
+		if len(keys) == 0 || *keys[len(keys)-1] != s.Key {
+			keys = append(keys, &s.Key)
+		}
+		s.group = int32(len(b.spec.Resources) + len(keys) - 1)
+		b.orphans[s.Key] = s.group
+	}
+	return keys
+}
+
+func (b *builder) makeGroups(p *Planner, orphanKeys []*desired.Key) {
+	resources := b.spec.Resources
+	b.groups = make([]group, len(resources)+len(orphanKeys))
+	b.nowhere = group{key: new(desired.Key), kind: &defaultKind, index: int32(len(b.groups))}
+	if !b.options.Destroy {
+		b.slots = make([]slot, b.spec.Replicas)
+	}
+	free := b.slots
+	for i := range b.groups {
+		g := &b.groups[i]
+		if g.index = int32(i); i < len(resources) {
+			g.resource, g.key = &resources[i], &resources[i].Key
+		} else {
+			g.key = orphanKeys[i-len(resources)]
+		}
+		if i > 0 && g.key.Kind == b.groups[i-1].key.Kind {
+			g.kind = b.groups[i-1].kind
+		} else {
+			g.kind = p.kind(g.key.Kind)
+		}
+		if g.resource != nil && g.resource.Replicas != nil {
+			g.set = newSet(g.resource.Replicas, b.spec.Members[g.index])
+		}
+		if b.wanted(g) {
+			free = g.takeSlots(free)
+		}
+	}
+}
+
+func (b *builder) fillGroups(sightings []sighting) {
+	byGroup := graph.Gather(len(b.groups), func(yield func(int32, int32) bool) {
+		for i := range sightings {
+			if g := sightings[i].group; g >= 0 && !yield(g, int32(i)) {
+				return
+			}
+		}
+	})
+	b.instances = make([]instance, 0, len(sightings))
+	for g := range each(b.groups) {
+		found, start := byGroup.Of(g.index), len(b.instances)
+		if len(found) > 1 {
+			slices.SortFunc(found, func(i, j int32) int { return g.compareSightings(&sightings[i], &sightings[j]) })
+		}
+		var previous *sighting
+		for _, i := range found {
+			s := &sightings[i]
+			if previous != nil && s.ID != "" && s.ID == previous.ID && s.Key != previous.Key {
+				continue // listed under a former key too
+			}
+			if previous = s; s.Phase == observe.Terminating {
+				s.traits |= terminating
+			}
+			b.instances = append(b.instances, instance{
+				Instance: s.Instance, group: g, traits: s.traits,
+				index: int32(len(b.instances)), member: g.memberWith(s.Ordinal),
+			})
+		}
+		g.instances = b.instances[start:len(b.instances):len(b.instances)]
+	}
+}
+
+// compareSightings orders by ordinal and id. The rest only keeps the plan the
+// same however duplicates are listed.
+func (g *group) compareSightings(x, y *sighting) int {
+	if c := cmp.Or(cmp.Compare(x.Ordinal, y.Ordinal), cmp.Compare(x.ID, y.ID)); c != 0 {
+		return c
+	}
+	return cmp.Or(
+		falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), cmp.Compare(x.traits, y.traits),
+		cmp.Compare(x.Version, y.Version), cmp.Compare(x.Record, y.Record), cmp.Compare(x.Phase, y.Phase), cmp.Compare(x.Health, y.Health),
+	)
+}
+
+func falseFirst(x, y bool) int {
+	switch {
+	case x == y:
+		return 0
+	case y:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+)
+
+// Options say what one plan may do. The zero Options delete nothing that has
+// left the spec, and touch nothing that has an owner.
+type Options struct {
+	// Owner is written into records. Only its own instances are changed or pruned.
+	Owner string
+
+	// OwnsAll is the caller's word that everything in the snapshot is theirs,
+	// except for what something else controls.
+	OwnsAll bool
+
+	// Adopt takes over instances that have a desired key and no owner.
+	Adopt bool
+
+	// Prune deletes what has left the spec. It needs Owner or OwnsAll, and is
+	// held for an empty spec unless AllowEmpty is set.
+	Prune      bool
+	AllowEmpty bool
+
+	// Destroy deletes everything, and needs Owner or OwnsAll. The spec still
+	// gives links and protection. Such a plan is [Converged] when all is gone.
+	Destroy bool
+
+	// Targets, if there are any, limit the plan to those keys and, unless it
+	// destroys, to what they need.
+	Targets []desired.Key
+
+	// Leave holds all work on these keys.
+	Leave []desired.Key
+
+	// Force replaces these keys, whether or not they have diverged.
+	Force []desired.Key
+
+	// Keep ignores the divergence of these keys. They are still created, scaled
+	// and started, and replaced if what they are bound to must go first.
+	Keep []desired.Key
+
+	// Approve lifts the holds that carry these tokens.
+	Approve []Approval
+}
+
+// An Approval is a token that lifts one [Hold]. It names an instance, what is
+// to be done to it and the value that is wanted, so it outlives a crash and is
+// void for any other change.
+type Approval string
+
+// policy is what the options say about one key.
+type policy uint8
+
+const (
+	normal policy = iota
+	leave
+	force
+	keep
+)
+
+func (o *Options) policies() (map[desired.Key]policy, error) {
+	var (
+		policies map[desired.Key]policy
+		faults   []error
+	)
+	if (o.Prune || o.Destroy) && o.Owner == "" && !o.OwnsAll {
+		faults = append(faults, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
+	}
+	for p, keys := range [...][]desired.Key{leave: o.Leave, force: o.Force, keep: o.Keep} {
+		if len(keys) == 0 {
+			continue
+		}
+		if policies == nil {
+			policies = map[desired.Key]policy{}
+		}
+		for _, key := range slices.SortedFunc(slices.Values(keys), desired.Key.Compare) {
+			if other := policies[key]; other != normal && other != policy(p) {
+				faults = append(faults, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
+			}
+			policies[key] = policy(p)
+		}
+	}
+	return policies, errors.Join(faults...)
+}

@@ -1,0 +1,280 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
+)
+
+// order adds the edges between the steps of different instances, a rule to a
+// function; docs/ordering.md numbers and explains them. It reports false if
+// some work cannot be ordered and has been held.
+//
+// Required edges cannot form a cycle: stops and detaches, then early deletes,
+// then puts in the order of the spec, then late deletes satisfies them all.
+func (b *builder) order() bool {
+	if len(b.steps) == 0 {
+		return true
+	}
+	b.needsFirst()
+	b.holdersFirst()
+	b.replacements()
+	b.claimsFirst()
+	b.restarts()
+	b.prunesLast()
+	for g := range each(b.groups) {
+		if g.set != nil {
+			b.rollOut(g)
+		}
+	}
+	return !b.heldMore && b.breakCycles()
+}
+
+// needsFirst is rule 1: what B needs is put in place, and ready if B says so,
+// before B is. That holds through resources with nothing to do, too.
+func (b *builder) needsFirst() {
+	type marks struct {
+		settled, ready, shrunk stepID
+		awaited                bool
+	}
+	of := make([]marks, len(b.spec.Resources))
+	var parts []stepID
+	for g := range b.inOrder() {
+		parts = parts[:0]
+		passedOn := false
+		for s := range each(g.slots) {
+			needs, w := b.needs(g, s.member), s.work
+			if w == nil || w.first == 0 {
+				for _, n := range needs {
+					if !passedOn || s.member != noMember {
+						parts = append(parts, of[n.To].settled)
+					}
+				}
+				passedOn = true
+				continue
+			}
+			parts = append(parts, w.last)
+			for _, n := range needs {
+				m := &of[n.To]
+				b.before(m.settled, w.first, required)
+				b.before(m.shrunk, w.first, preferLast)
+				if n.Is(catalog.Ready) && (!w.recordOnly || w.first != w.last) {
+					if !m.awaited {
+						m.ready, m.awaited = b.allReady(&b.groups[n.To], g), true
+					}
+					b.before(m.ready, w.first, required)
+				}
+			}
+		}
+		of[g.index].settled = b.join(parts)
+		if g.set != nil && b.wanted(g) && len(b.dependentsOf(g)) > 0 {
+			of[g.index].shrunk = b.surplusGone(g)
+		}
+	}
+}
+
+func (b *builder) allReady(g, neededBy *group) stepID {
+	parts := make([]stepID, 0, len(g.slots))
+	for s := range each(g.slots) {
+		parts = append(parts, b.ready(s, Needed, neededBy))
+	}
+	return b.join(parts)
+}
+
+func (b *builder) surplusGone(g *group) stepID {
+	var parts []stepID
+	for in := range each(g.instances) {
+		if in.slot == nil && in.deleted() {
+			parts = append(parts, b.gone(in))
+		}
+	}
+	return b.join(parts)
+}
+
+// holdersFirst is rules 2 and 4: whatever holds an instance is gone, or lets
+// go, before that is deleted.
+func (b *builder) holdersFirst() {
+	released := map[*group]stepID{} // after which nothing uses a group
+	for in := range each(b.instances) {
+		for t := range each(in.ties) {
+			switch {
+			case t.link == desired.Uses:
+				if b.lettingGo(t) {
+					if _, known := released[t.group]; !known {
+						released[t.group] = b.beforeDeletes(t.group)
+					}
+					if join := released[t.group]; join != 0 {
+						b.before(b.release(in), join, preferHolders)
+					}
+				}
+			case t.to == nil || !t.to.deleted():
+			case t.undone:
+				b.before(b.detaches[t], b.trail(t.to).remove, required)
+			default:
+				b.before(b.gone(in), b.trail(t.to).remove, required)
+				b.beforeStop(b.gone(in), t.to)
+			}
+		}
+	}
+}
+
+// lettingGo reports whether the plan ends a uses tie.
+func (b *builder) lettingGo(t *tie) bool {
+	in := t.from
+	if in.doomed() {
+		return in.fate != triedLate
+	}
+	s := in.slot
+	return s != nil && s.current == in && s.work != nil && s.work.written != 0 &&
+		!names(b.needs(in.group, in.member), t.group, desired.Uses)
+}
+
+func (b *builder) release(in *instance) stepID {
+	if in.doomed() {
+		return b.gone(in)
+	}
+	return in.slot.work.written
+}
+
+// beforeDeletes returns a join that comes before every deletion in g, if there is one.
+func (b *builder) beforeDeletes(g *group) (join stepID) {
+	for in := range each(g.instances) {
+		if in.deleted() {
+			if join == 0 {
+				join = b.append(step{action: Join, optional: true})
+			}
+			b.before(join, b.trail(in).remove, required)
+			b.beforeStop(join, in)
+		}
+	}
+	return join
+}
+
+// beforeStop keeps a doomed instance running for its holders, where it can.
+func (b *builder) beforeStop(id stepID, in *instance) {
+	if t := b.trail(in); !t.paused {
+		b.before(id, t.stop, preferRunning)
+	}
+}
+
+// replacements is rule 3: an early instance is gone before its successor takes
+// its place, and a late one stays until its successor is there.
+func (b *builder) replacements() {
+	for s := range each(b.slots) {
+		w := s.work
+		if w == nil || w.first == 0 {
+			continue
+		}
+		for in := range each(s.instances) {
+			switch swap := b.steps[w.first].temporary; {
+			case !in.doomed():
+			case in.fate == early && (!swap || in.Temporary):
+				if w.create || w.rename {
+					b.before(b.gone(in), w.first, required)
+				}
+			case in.fate == early:
+				b.before(b.gone(in), w.take, required)
+				b.before(w.first, b.trail(in).stop, preferSwap)
+				b.before(w.first, b.trail(in).remove, preferSwap)
+			case !in.is(terminating):
+				b.before(w.last, b.exit(in), required)
+			}
+		}
+	}
+}
+
+// exit returns the first step of deleting an instance.
+func (b *builder) exit(in *instance) stepID {
+	t := b.trail(in)
+	if t.paused {
+		return t.remove
+	}
+	return cmp.Or(t.stop, t.remove)
+}
+
+// claimsFirst has whoever gives up a claim go before whoever takes it.
+func (b *builder) claimsFirst() {
+	for s := range each(b.slots) {
+		if s.work == nil {
+			continue
+		}
+		for _, holder := range s.work.claims {
+			if holder.doomed() {
+				b.before(b.gone(holder), s.work.take, required)
+			} else {
+				b.before(holder.slot.work.written, s.work.take, claimed)
+			}
+		}
+	}
+}
+
+// restarts is rule 6: what has a restart link to A stops before A is replaced.
+// It starts again by rule 1.
+func (b *builder) restarts() {
+	if b.spec.Flags&catalog.Restart == 0 {
+		return
+	}
+	stopped := map[*group]stepID{}
+	for in := range each(b.instances) {
+		if in.trail == nil || !in.trail.paused {
+			continue
+		}
+		for _, n := range b.needs(in.group, in.member) {
+			if to := &b.groups[n.To]; n.Is(catalog.Restart) && to.replacing {
+				if stopped[to] == 0 {
+					stopped[to] = b.beforeReplacement(to)
+				}
+				b.before(in.trail.stop, stopped[to], required)
+			}
+		}
+	}
+}
+
+// beforeReplacement returns a join that comes before g's early deletes, and
+// before its new instances take their names.
+func (b *builder) beforeReplacement(g *group) stepID {
+	join := b.append(step{action: Join, optional: true})
+	for s := range each(g.slots) {
+		if !s.arrives() {
+			continue
+		}
+		b.before(join, s.work.take, required)
+		for in := range each(s.instances) {
+			if in.fate == early && in.deleted() && !in.Temporary {
+				b.before(join, b.trail(in).remove, required)
+				b.before(join, b.trail(in).stop, preferRunning)
+			}
+		}
+	}
+	return join
+}
+
+// prunesLast has prunes follow all puts, unless a put needs them gone.
+func (b *builder) prunesLast() {
+	var (
+		puts  stepID
+		found bool
+	)
+	for g := range each(b.groups[len(b.spec.Resources):]) {
+		for in := range each(g.instances) {
+			if in.is(terminating) || in.fate != late && in.fate != forgotten {
+				continue
+			}
+			if !found {
+				puts, found = b.allPuts(), true
+			}
+			b.before(puts, b.exit(in), preferLast)
+		}
+	}
+}
+
+func (b *builder) allPuts() stepID {
+	var parts []stepID
+	for s := range each(b.slots) {
+		if s.work != nil && !s.work.run {
+			parts = append(parts, s.work.last)
+		}
+	}
+	return b.join(parts)
+}

@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// A set is what a group with replicas has beside its slots.
+type set struct {
+	size    int
+	members []catalog.Member // nil for a count
+
+	rollout            *desired.Rollout
+	unavailable, surge int
+	unbudgeted         bool // going over the budget has been approved
+
+	// The rest is worked out anew in each round.
+	leader    *instance // if it is disrupted, and so must go last
+	successor *slot     // if the leader hands over
+}
+
+func newSet(replicas *desired.Replicas, members []catalog.Member) *set {
+	s := &set{size: max(replicas.Count, len(members)), members: members, rollout: replicas.Rollout}
+	if s.rollout != nil {
+		s.unavailable, s.surge = s.rollout.Limits(s.size)
+	}
+	return s
+}
+
+// budgeted reports whether the plan must keep a budget for g.
+func (g *group) budgeted() bool {
+	return g.set != nil && g.set.rollout != nil && !g.set.unbudgeted && len(g.slots) > 0 &&
+		(!g.kind.Startable || g.resource.State != desired.Stopped)
+}
+
+// takeSlots gives g its slots from the front of free, and returns the rest.
+func (g *group) takeSlots(free []slot) []slot {
+	size := 1
+	if g.set != nil {
+		size = g.set.size
+	}
+	g.slots = free[:size:size]
+	for i := range g.slots {
+		s := &g.slots[i]
+		if s.group, s.member = g, noMember; g.set != nil && g.set.members != nil {
+			s.member, s.ordinal = int32(i), g.member(int32(i)).Ordinal
+		}
+	}
+	return free[size:]
+}
+
+func (g *group) memberWith(ordinal int) int32 {
+	if g.set == nil {
+		return noMember
+	}
+	i, found := slices.BinarySearchFunc(g.set.members, ordinal, func(m catalog.Member, ordinal int) int {
+		return cmp.Compare(g.resource.Replicas.Members[m.Index].Ordinal, ordinal)
+	})
+	if !found {
+		return noMember
+	}
+	return int32(i)
+}
+
+// distinctMembers yields each member, or noMember once if all replicas are alike.
+func (g *group) distinctMembers() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		if g.set == nil || g.set.members == nil {
+			yield(noMember)
+			return
+		}
+		for member := range int32(len(g.set.members)) {
+			if !yield(member) {
+				return
+			}
+		}
+	}
+}
+
+func (g *group) leaders() (n int) {
+	for in := range each(g.instances) {
+		if in.Role == observe.Leader && !in.is(terminating) {
+			n++
+		}
+	}
+	return n
+}
+
+// byOrdinal yields the runs of instances that share an ordinal.
+func byOrdinal(instances []instance) iter.Seq[[]instance] {
+	return func(yield func([]instance) bool) {
+		for len(instances) > 0 {
+			n := 1
+			for n < len(instances) && instances[n].Ordinal == instances[0].Ordinal {
+				n++
+			}
+			if !yield(instances[:n:n]) {
+				return
+			}
+			instances = instances[n:]
+		}
+	}
+}
+
+// seat gives each slot its candidates. Instances that get no slot are surplus.
+func (b *builder) seat(g *group) {
+	switch {
+	case g.resource.Mode == desired.Task:
+	case g.set == nil:
+		g.slots[0].instances = g.instances
+	case g.set.members != nil:
+		for run := range byOrdinal(g.instances) {
+			if member := run[0].member; member != noMember {
+				g.slots[member].instances = run
+			}
+		}
+	default:
+		b.seatCount(g)
+	}
+	for s := range each(g.slots) {
+		for in := range each(s.instances) {
+			in.slot = s
+		}
+	}
+}
+
+// seatCount keeps the replicas that are most worth keeping, and numbers new
+// ones on from the highest.
+func (b *builder) seatCount(g *group) {
+	type replica struct {
+		instances []instance
+		best      *instance
+	}
+	var replicas []replica
+	for run := range byOrdinal(g.instances) {
+		if best := b.elect(run); best != nil {
+			replicas = append(replicas, replica{run, best})
+		}
+	}
+	if len(replicas) > len(g.slots) {
+		slices.SortStableFunc(replicas, func(x, y replica) int { return compareWorth(x.best, y.best) })
+		replicas = replicas[:len(g.slots)]
+		slices.SortFunc(replicas, func(x, y replica) int { return cmp.Compare(x.best.Ordinal, y.best.Ordinal) })
+	}
+	next := g.highestOrdinal()
+	for i := range g.slots {
+		if s := &g.slots[i]; i < len(replicas) {
+			s.instances, s.ordinal = replicas[i].instances, replicas[i].best.Ordinal
+		} else {
+			next++
+			s.ordinal = next
+		}
+	}
+}
+
+// compareWorth puts first the replica that a scale-down should remove last.
+func compareWorth(x, y *instance) int {
+	foreign := func(in *instance) bool { return in.is(untouchable) && in.pinned.Code == Foreign }
+	fixed := func(in *instance) bool { return in.is(untouchable) || in.Fenced }
+	diverged := func(in *instance) bool { return in.outdated != noReason || in.impact() > diff.Deferred }
+	return cmp.Or(
+		falseFirst(foreign(x), foreign(y)),
+		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
+		falseFirst(!fixed(x), !fixed(y)),
+		falseFirst(diverged(x), diverged(y)),
+		falseFirst(!x.available(), !y.available()),
+	)
+}
+
+func (g *group) highestOrdinal() int {
+	if len(g.instances) == 0 {
+		return 0
+	}
+	return g.instances[len(g.instances)-1].Ordinal
+}

@@ -1,0 +1,300 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// disrupted reports whether the plan takes an available instance out of service.
+func (in *instance) disrupted() bool {
+	return in.available() && (in.deleted() || in.slot != nil && in.slot.current == in && in.slot.disturbed())
+}
+
+// willServe reports whether the plan leaves a slot with a running instance
+// that is the plan's to wait for.
+func (s *slot) willServe() bool {
+	in, w := s.current, s.work
+	switch {
+	case in == nil || in.is(untouchable) || in.Fenced:
+		return false
+	case w != nil && w.start:
+		return true
+	case in.is(fresh):
+		return !s.group.kind.Startable
+	}
+	return in.running() && (w == nil || !w.stop)
+}
+
+// holdLeader finds the leader of a set if it is disrupted, and its successor,
+// or holds it.
+func (b *builder) holdLeader(g *group) {
+	set := g.set
+	set.leader, set.successor = nil, nil
+	for in := range each(g.instances) {
+		if in.Role == observe.Leader && in.disrupted() && (g.budgeted() || in.slot == nil && len(g.slots) > 0 && !set.unbudgeted) {
+			set.leader = in
+		}
+	}
+	leader := set.leader
+	if leader == nil {
+		return
+	}
+	var policy desired.LeaderPolicy
+	if set.rollout != nil {
+		policy = set.rollout.Leader
+	}
+	for s := range each(g.slots) {
+		if s != leader.slot && s.held != nil && s.held.Code != Left && (leader.slot == nil || leader.slot.held == nil) {
+			b.holdDisruption(leader, blockedBy(leader.target(), "it is the leader, and goes after "+s.target().String()+", which is held", s.held))
+			return
+		}
+	}
+	switch {
+	case policy == desired.OnApproval, policy == desired.InPlace && leader.slot == nil:
+		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
+			b.holdDisruption(leader, h)
+		}
+	case policy == desired.HandOver && (leader.slot == nil || len(g.slots) > 1):
+		if set.successor = g.successorTo(leader); set.successor == nil {
+			b.holdDisruption(leader, newHold(leader.target(), NoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
+		}
+	}
+}
+
+// successorTo returns the follower that is best placed to lead: one that is or
+// will be ready, and the least behind.
+func (g *group) successorTo(leader *instance) (best *slot) {
+	doubtful := func(s *slot) bool { return s.work == nil && !s.current.available() }
+	for s := range each(g.slots) {
+		if s == leader.slot || s.held != nil || !s.willServe() || s.incumbent().Role == observe.Ineligible {
+			continue
+		}
+		if best == nil || cmp.Or(falseFirst(doubtful(s), doubtful(best)), cmp.Compare(s.lag(), best.lag())) < 0 {
+			best = s
+		}
+	}
+	return best
+}
+
+// incumbent returns the instance that a slot has now, or else the new one.
+func (s *slot) incumbent() *instance {
+	if s.work != nil && s.work.old != nil {
+		return s.work.old
+	}
+	return s.current
+}
+
+func (s *slot) lag() int64 {
+	if in := s.incumbent(); !in.is(fresh) {
+		return in.Lag
+	}
+	return math.MaxInt64
+}
+
+// holdDisruption keeps an instance in service.
+func (b *builder) holdDisruption(in *instance, h *hold) {
+	if s := in.slot; s != nil && (s.current == in || s.arrives()) {
+		b.list(h)
+		s.noStop, b.heldMore = true, true
+		b.holdSlot(s, h)
+	} else {
+		b.pin(in, h)
+	}
+}
+
+// takesRoom reports whether a slot adds an instance without first losing one.
+func (s *slot) takesRoom() bool { return s.arrives() && s.makesRoom() == nil }
+
+// makesRoom returns the instance whose place a slot's new one takes.
+func (s *slot) makesRoom() *instance {
+	if s == nil || !s.arrives() {
+		return nil
+	}
+	for in := range each(s.instances) {
+		if in.fate == early && !in.Temporary {
+			return in
+		}
+	}
+	return nil
+}
+
+// room returns how many instances a set may gain before it loses one.
+// Temporary ones do not run, and do not count.
+func (g *group) room() int {
+	room := g.set.size + g.set.surge
+	for in := range each(g.instances) {
+		if !in.Temporary && (in.doomed() || in.fate == serves) {
+			room--
+		}
+	}
+	return room
+}
+
+// waitsForRoom reports whether some create must wait for a deletion.
+func (g *group) waitsForRoom() bool {
+	arrivals := 0
+	for s := range each(g.slots) {
+		if s.takesRoom() {
+			arrivals++
+		}
+	}
+	return arrivals > max(g.room(), 0)
+}
+
+// A tokens is a supply of permissions: some free from the start, the rest each
+// given out when a step ends. Whoever takes a distinct one, and waits for it,
+// keeps the budget in every order.
+type tokens struct {
+	free  int // negative while there is a debt
+	queue []func() stepID
+	debt  []stepID
+	paid  stepID
+}
+
+func (t *tokens) any() bool { return t.free+len(t.queue) > 0 }
+
+func (b *builder) spend(t *tokens, on stepID) {
+	if t.free > 0 {
+		t.free--
+		return
+	}
+	for ; t.free < 0; t.free++ {
+		t.debt, t.queue = append(t.debt, t.queue[0]()), t.queue[1:]
+	}
+	if t.debt != nil {
+		t.paid, t.debt = b.join(t.debt), nil
+	}
+	b.before(t.paid, on, budgeted)
+	b.before(t.queue[0](), on, budgeted)
+	t.queue = t.queue[1:]
+}
+
+// rollOut orders the disruptions of a set: within the budget, and the leader last.
+func (b *builder) rollOut(g *group) {
+	if g.budgeted() && !b.keepBudget(g) {
+		b.overBudget(g)
+		return
+	}
+	leader := g.set.leader
+	if leader == nil {
+		return
+	}
+	gate := cmp.Or(b.trail(leader).handOver, b.trail(leader).down)
+	for s := range each(g.slots) {
+		if s == g.set.successor || s != leader.slot && s.work != nil && s.willServe() && leader.slot != nil {
+			b.before(b.ready(s, WithinBudget, nil), gate, budgeted)
+		}
+	}
+}
+
+// keepBudget has each disruption wait for a replica to become ready, and each
+// extra instance for another to go, once the budget is spent. It reports
+// whether there is enough of both.
+func (b *builder) keepBudget(g *group) bool {
+	up, room := tokens{free: g.set.unavailable - g.set.size}, tokens{free: g.room()}
+	comesUp := func(s *slot) {
+		if s.willServe() {
+			up.queue = append(up.queue, func() stepID { return b.ready(s, WithinBudget, nil) })
+		}
+	}
+	goes := func(in *instance) {
+		if in.fate >= awaited && !in.Temporary && in != in.slot.makesRoom() {
+			room.queue = append(room.queue, func() stepID { return b.gone(in) })
+		}
+	}
+
+	var (
+		disruptions []*instance
+		arrivals    []*slot
+	)
+	waits := map[*slot]int{} // for its disruptions, and for room
+	for in := range each(g.instances) {
+		switch s := in.slot; {
+		case in.disrupted():
+			up.free++
+			if disruptions = append(disruptions, in); s != nil && (s.current == in || in.fate == early) {
+				waits[s]++
+			}
+		case in.doomed():
+			goes(in) // it is down already, so that is free
+		case in.available() && in.fate == serves && !s.unsettled():
+			up.free++
+		}
+	}
+	slices.SortStableFunc(disruptions, compareDisruptions)
+	for _, busy := range []bool{true, false} { // what the plan mends is the surer bet
+		for s := range each(g.slots) {
+			if (s.work != nil) != busy || s.current == nil {
+				continue
+			}
+			if s.takesRoom() {
+				arrivals = append(arrivals, s)
+				waits[s]++
+			} else if waits[s] == 0 && (!s.current.available() || s.unsettled()) {
+				comesUp(s)
+			}
+		}
+	}
+	slices.SortStableFunc(arrivals, func(x, y *slot) int {
+		if x.work.old == nil || y.work.old == nil {
+			return falseFirst(x.work.old != nil, y.work.old != nil)
+		}
+		return compareDisruptions(x.work.old, y.work.old)
+	})
+	done := func(s *slot) {
+		if waits[s]--; waits[s] == 0 {
+			comesUp(s)
+		}
+	}
+
+	for len(disruptions)+len(arrivals) > 0 {
+		switch {
+		case len(arrivals) > 0 && room.any():
+			b.spend(&room, arrivals[0].work.take)
+			done(arrivals[0])
+			arrivals = arrivals[1:]
+		case len(disruptions) > 0 && up.any():
+			in := disruptions[0]
+			b.spend(&up, b.trail(in).down)
+			if goes(in); in.slot != nil && (in.slot.current == in || in.fate == early) {
+				done(in.slot)
+			}
+			disruptions = disruptions[1:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// compareDisruptions puts first what is leaving anyway, then the most lagging
+// follower, and the leader last.
+func compareDisruptions(x, y *instance) int {
+	replaced := func(in *instance) bool { return in.slot != nil && (in.slot.current == in || in.slot.arrives()) }
+	return cmp.Or(
+		falseFirst(x.Role == observe.Leader, y.Role == observe.Leader),
+		falseFirst(replaced(x), replaced(y)),
+		cmp.Compare(y.Lag, x.Lag),
+	)
+}
+
+// overBudget holds every disruption of a set that cannot be ordered within its
+// budget. Once all of them are approved, it drops the budget instead.
+func (b *builder) overBudget(g *group) {
+	const message = "no order keeps its set within the budget"
+	approved := true
+	for in := range each(g.instances) {
+		if in.disrupted() {
+			if h := b.unapproved(in, toBreakBudget, OverBudget, message); h != nil {
+				b.holdDisruption(in, h)
+				approved = false
+			}
+		}
+	}
+	g.set.unbudgeted, b.heldMore = approved, true
+	b.spreadHolds()
+}

@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// scope applies the options to the groups, and bars those that this plan must
+// not touch at all.
+func (b *builder) scope(policies map[desired.Key]policy) {
+	if len(policies) > 0 {
+		for _, key := range slices.SortedFunc(maps.Keys(policies), desired.Key.Compare) {
+			g := b.named(key)
+			g.policy = cmp.Or(g.policy, policies[key])
+		}
+	}
+	if len(b.options.Approve) > 0 {
+		b.approved = map[Approval]bool{}
+		for _, token := range b.options.Approve {
+			b.approved[token] = false
+		}
+	}
+	targeted := b.targeted()
+	for g := range each(b.groups) {
+		r := g.resource
+		bar := func(code HoldCode, message, remedy string, quiet bool) {
+			g.barrier = newHold(Target{Key: *g.key}, code, message, remedy)
+			g.barrier.quiet = quiet
+		}
+		switch {
+		case targeted != nil && !targeted[g.index]:
+			bar(Left, "it is not targeted", "add it to Options.Targets", true)
+		case r == nil:
+		case r.Leave != nil:
+			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "unset its Leave", !r.Leave.Blocks && !b.options.Destroy)
+		case r.Mode == desired.External && (g.barrier == nil || b.options.Destroy):
+			bar(Foreign, "it is external", "", true)
+		case g.barrier == nil && g.set != nil && b.wanted(g) && g.leaders() > 1:
+			bar(Ambiguous, "more than one replica is observed as the leader", "plan again once there is one", false)
+		}
+	}
+}
+
+// named returns the group of a key in the options, and warns if there is none.
+func (b *builder) named(key desired.Key) *group {
+	g := b.groupOf(&key)
+	if g == &b.nowhere {
+		b.warn(key, UnknownKey, "is named in the options, but is neither desired nor observed")
+	}
+	return g
+}
+
+// targeted marks the targets and all that they need, or returns nil for "all".
+func (b *builder) targeted() []bool {
+	if len(b.options.Targets) == 0 {
+		return nil
+	}
+	marked := make([]bool, len(b.groups)+1) // the last is nowhere
+	for _, key := range b.options.Targets {
+		marked[b.named(key).index] = true
+	}
+	for _, i := range slices.Backward(b.spec.Order) {
+		if g := &b.groups[i]; marked[i] && b.wanted(g) {
+			for member := range g.distinctMembers() {
+				for _, n := range b.needs(g, member) {
+					marked[n.To] = true
+				}
+			}
+		}
+	}
+	return marked
+}
+
+// own decides whether the plan may touch an instance, given its record or the
+// error of reading that.
+func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
+	o, g := &b.options, in.group
+	owner := cmp.Or(record.Owner, in.Owner)
+	bar := func(code HoldCode, message, remedy string) {
+		in.pinned = newHold(in.target(), code, message, remedy)
+		in.traits |= untouchable
+	}
+	switch {
+	case g.barrier != nil:
+		in.pinned, in.traits = g.barrier, in.traits|untouchable
+	case in.is(inFlight):
+		bar(InFlight, "a write to it is not seen yet", "plan again once it is")
+	case in.Controller != "" && in.Controller != o.Owner:
+		bar(Foreign, "it is controlled by "+in.Controller, "")
+	case owner != "" && owner != o.Owner && !o.OwnsAll:
+		bar(Foreign, "it belongs to "+owner, "")
+	case unreadable != nil:
+		bar(BadRecord, unreadable.Error(), "remove its record, or use the release that wrote it")
+	case in.hasTwin():
+		bar(Ambiguous, "it is listed more than once", "list each instance once, with its own id")
+	case owner == o.Owner || o.Owner == "":
+	case o.OwnsAll || o.Adopt && g.resource != nil:
+		in.traits |= adopted
+	default:
+		bar(Foreign, "it has no owner", "set Options.Adopt")
+	}
+	if !in.is(untouchable) && g.resource != nil && g.resource.Mode == desired.Task {
+		bar(Foreign, "it has the key of a task", "")
+	}
+
+	// While a key is in the spec, the spec can lift what the record says.
+	protect, retain := record.Protect, record.Retain
+	if g.resource != nil {
+		protect, retain = g.resource.Protect, g.resource.Retain
+	}
+	if protect || in.Protected {
+		in.traits |= protected
+	}
+	if retain {
+		in.traits |= retained
+	}
+}
+
+// hasTwin reports whether another instance of its key cannot be told from in.
+func (in *instance) hasTwin() bool {
+	siblings := in.group.instances
+	i := int(in.index - siblings[0].index)
+	same := func(j int) bool {
+		return j >= 0 && j < len(siblings) && siblings[j].Ordinal == in.Ordinal && siblings[j].ID == in.ID
+	}
+	return same(i-1) || same(i+1)
+}

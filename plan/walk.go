@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/graph"
+	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// Done is what an operation learned about its instance. All of it is optional,
+// but later operations can only be as exact as it is.
+type Done struct {
+	ID      string // of the instance that was created
+	Version string
+	Health  observe.Health
+}
+
+// State is how far an operation has come, or all those of a key.
+type State uint8
+
+// The states. A key has the last in this list that any of its operations has.
+const (
+	Succeeded State = iota
+	Held            // of a key only
+	Pending         // it answered "not yet", comes after one that did, or was never reached
+	Started
+	Skipped // it comes after one that failed
+	Failed
+)
+
+// String returns the state's name in lower case.
+func (s State) String() string {
+	return text.Enum(s, "succeeded", "held", "pending", "started", "skipped", "failed")
+}
+
+// A Result says how a walk went.
+type Result struct {
+	// The IDs of the operations, by how they ended. Joins are left out.
+	Done, Failed, Skipped, Pending []int
+
+	// Keys has the state of each key that had an operation or a hold.
+	Keys map[desired.Key]State
+
+	// RetryAfter is the shortest delay that a "not yet" asked for, or 0.
+	RetryAfter time.Duration
+
+	// Err joins an [*OperationError] for each failure, and the error of a
+	// context that ended the run. It is nil if operations are only pending.
+	Err error
+}
+
+// A Walk carries out a plan once, for callers with a scheduler of their own. It
+// is safe for concurrent use.
+type Walk struct {
+	plan *Plan
+
+	mu        sync.Mutex
+	following graph.Graph
+	waiting   []int32 // for how many operations
+	states    []State
+	runnable  graph.Heap // lowest first, so that one at a time follows the plan as it is printed
+	learned   learned
+	failures  map[int32]error
+	retry     time.Duration
+}
+
+// Walk starts a walk of the plan.
+func (p *Plan) Walk() *Walk {
+	n := len(p.nodes)
+	w := &Walk{
+		plan: p, following: graph.Reverse(&p.after), waiting: make([]int32, n), states: make([]State, n),
+		learned: learned{}, failures: map[int32]error{},
+	}
+	for i := range int32(n) {
+		w.states[i], w.waiting[i] = Pending, int32(len(p.after.Of(i)))
+		if w.waiting[i] == 0 {
+			w.runnable = append(w.runnable, i) // in order, and so a heap
+		}
+	}
+	return w
+}
+
+// Next returns an operation that may start now. If there is none, there may be
+// after a call of [Walk.Finish]; with no operation running, the walk is over.
+func (w *Walk) Next() (Operation, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for len(w.runnable) > 0 {
+		i := w.runnable.Pop()
+		if w.plan.step(i).action == Join {
+			w.succeed(i)
+			continue
+		}
+		op, err := w.plan.describe(i, w.learned)
+		if err == nil {
+			w.states[i] = Started
+			return op, true
+		}
+		w.fail(i, op, fmt.Errorf("its record: %w", err))
+	}
+	return Operation{}, false
+}
+
+// Finish reports how an operation from [Walk.Next] ended, with the results of a
+// [Func], and returns its state. It ignores one that is not running.
+func (w *Walk) Finish(op Operation, done Done, err error) State {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if op.ID < 1 || op.ID > len(w.states) {
+		return Pending
+	}
+	i := int32(op.ID - 1)
+	if w.states[i] != Started {
+		return w.states[i]
+	}
+	switch delay, notYet := errors.AsType[notYetError](err); {
+	case notYet:
+		if d := time.Duration(delay); d > 0 && (w.retry == 0 || d < w.retry) {
+			w.retry = d
+		}
+		w.states[i] = Pending
+	case err == nil, op.BestEffort, op.Tolerates != nil && errors.Is(err, op.Tolerates):
+		w.learn(w.plan.step(i), op, done)
+		w.succeed(i)
+	default:
+		w.fail(i, op, err)
+	}
+	return w.states[i]
+}
+
+func (w *Walk) learn(s *step, op Operation, done Done) {
+	if s.action != Create {
+		done.ID = op.Instance
+	}
+	if s.action == Await && done.Version == "" {
+		done.Version = op.Version // it wrote nothing
+	}
+	w.learned[s.on] = done
+}
+
+func (w *Walk) succeed(i int32) {
+	w.states[i] = Succeeded
+	for _, next := range w.following.Of(i) {
+		if w.waiting[next]--; w.waiting[next] == 0 {
+			w.runnable.Push(next)
+		}
+	}
+}
+
+func (w *Walk) fail(i int32, op Operation, err error) {
+	w.states[i], w.failures[i] = Failed, &OperationError{op, err}
+}
+
+// Result returns the state of the walk. What is running counts as pending.
+func (w *Walk) Result() Result {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	r := Result{Keys: make(map[desired.Key]State, len(w.plan.effects)), RetryAfter: w.retry}
+	for _, h := range w.plan.held {
+		r.Keys[h.Key] = Held
+	}
+	lists := [...]*[]int{Succeeded: &r.Done, Pending: &r.Pending, Started: &r.Pending, Skipped: &r.Skipped, Failed: &r.Failed}
+	var failures []error
+	for i := range int32(len(w.states)) {
+		for _, before := range w.plan.after.Of(i) {
+			if w.states[before] >= Skipped {
+				w.states[i] = Skipped
+			}
+		}
+		if in, state := w.plan.step(i).on, w.states[i]; in != nil {
+			*lists[state] = append(*lists[state], int(i)+1)
+			r.Keys[*in.group.key] = max(r.Keys[*in.group.key], state)
+			if state == Failed {
+				failures = append(failures, w.failures[i])
+			}
+		}
+	}
+	r.Err = errors.Join(failures...)
+	return r
+}
