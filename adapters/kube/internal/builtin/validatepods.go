@@ -74,7 +74,7 @@ func (f *faults) workloadPart(part any, at *field.Path) {
 		// Every live Job has this fault, so it stops no update. It stops a copy of one from replacing it.
 		stated := p.Spec.Template.Labels
 		generated := p.Spec.Selector != nil || stated[batchv1.ControllerUidLabel] != "" || stated["controller-uid"] != ""
-		f.check(!generated || *p.Spec.ManualSelector, at.Child("spec", "selector"), "and the controller-uid labels are for the server to set")
+		f.check(!generated || *p.Spec.ManualSelector, at.Child("spec", "selector"), "is for the server to set, as are the controller-uid labels")
 	case *batchv1.PodFailurePolicyRule:
 		f.check((p.OnExitCodes == nil) != (p.OnPodConditions == nil), at, "must set either onExitCodes or onPodConditions")
 	case *appsv1.ControllerRevision:

@@ -216,11 +216,17 @@ func (tr trial) judge(desired object.Map, story []string) {
 	// Some mistakes are beyond an offline answer, and only count against the score: a field that the server
 	// drops or does not know yet, and a fault in a manifest that only one of us checks for.
 	report := tr.Logf
-	if want == "update" || want == "none" && got == rule.Forbidden || want == "replace" && got == rule.Update {
+	if want == "update" || want == "none" && got == rule.Forbidden || want == "replace" && got == rule.Update && !statesEmptyMap(desired) {
 		report = tr.Errorf
 	}
 	report("the server says %s, we say %v\n  %s\n  server: %.900s\n  ours: %.500v %v",
 		want, got, strings.Join(story, "\n  "), strings.Join(strings.Fields(detail), " "), fmt.Sprint(result), err)
+}
+
+// statesEmptyMap recognises parameters: {} and the like. Some releases refuse every update with such a field
+// as a change to it, even that of a new object, so replacing the object would not help.
+func statesEmptyMap(obj object.Map) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(obj)), func(value any) bool { return object.Equal(value, object.Map{}) })
 }
 
 // significant leaves out what every write changes. A dry run also skips storage, whose encoding does
@@ -257,7 +263,7 @@ func assertKnowsKinds(t *testing.T, s *server, families map[string][]object.Map)
 			assert.True(t, known, gvk)
 			assert.Equal(t, resource.Namespaced, namespaced, gvk)
 			assert.NotNil(t, s.catalog.Lookup(gvk), gvk)
-			if families[familyName(gvk)] == nil {
+			if families[familyName(gvk)] == nil && gvk.Kind != "Widget" {
 				t.Logf("no manifests of %v", gvk)
 			}
 		}

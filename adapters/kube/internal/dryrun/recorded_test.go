@@ -64,6 +64,9 @@ func TestRecordedCasesGetTheServersVerdict(t *testing.T) {
 				assertSamePlaces(t, c.ChangedPaths, result.Changes)
 			}
 
+			if strings.HasPrefix(c.Name, "unchanged/") && object.GVK(c.Live).Kind == "Deployment" {
+				assert.True(t, provablyUnchanged(req, catalog.Lookup(object.GVK(c.Desired))), "an unchanged Deployment needs no simulation")
+			}
 			simulated, err := simulate(req, catalog.Lookup(object.GVK(c.Desired)), nil)
 			require.NoError(t, err)
 			assert.Equal(t, simulated, result, "the quick proof disagrees with the simulation")

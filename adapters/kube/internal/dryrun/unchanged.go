@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 	"github.com/reconplan/reconplan/adapters/kube/internal/shape"
@@ -57,13 +59,15 @@ func (p *proof) value(n *shape.Node, desired, live any, owned object.Map, atomic
 		}
 		return ok && p.items(n, d, l)
 	}
-	if object.Equal(desired, live) {
-		return true
-	}
-	if !n.Quantity {
-		return false
-	}
+	return object.Equal(desired, live) || n.Quantity && spelledAs(desired, live, false)
+}
+
+// spelledAs reports whether the server would store the desired quantity as the live one.
+func spelledAs(desired, live any, round bool) bool {
 	quantity, ok := shape.ParseQuantity(desired)
+	if round {
+		quantity.RoundUp(resource.Milli)
+	}
 	return ok && quantity.String() == live
 }
 
@@ -90,6 +94,8 @@ func (p *proof) fields(n *shape.Node, desired, live, owned object.Map, atomic bo
 func (p *proof) field(n *shape.Node, name string, desired, live any, isLive bool, owned object.Map, atomic bool) bool {
 	field := n.Fields[name]
 	switch {
+	case n.RoundsQuantities:
+		return isLive && (object.Equal(desired, live) || spelledAs(desired, live, true))
 	case field == nil:
 		return isLive && p.value(n.Other, desired, live, owned, atomic)
 	case desired == nil && field.DropsNull, field.DropsZero && isZero(desired):
@@ -98,6 +104,10 @@ func (p *proof) field(n *shape.Node, name string, desired, live any, isLive bool
 		}
 		if field.Default != nil && ownedCount(owned) == 0 && object.Equal(field.Default, live) {
 			return true
+		}
+		// Null is merged as an empty object is, unless there is nothing live for it to leave alone.
+		if l, ok := live.(object.Map); ok && desired == nil && field.MergesFields && !atomic && (len(l) > 0 || field.DropsZero) {
+			return p.fields(field.Node, nil, l, owned, false)
 		}
 	}
 	return isLive && p.value(field.Node, desired, live, owned, atomic)

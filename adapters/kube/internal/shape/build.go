@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
@@ -49,7 +50,10 @@ func (b *builder) node(ref schema.TypeRef, goType reflect.Type) *Node {
 	if n := b.built[id]; n != nil {
 		return n
 	}
-	n := &Node{Quantity: goType == reflect.TypeFor[resource.Quantity]()}
+	n := &Node{
+		Quantity:         goType == reflect.TypeFor[resource.Quantity](),
+		RoundsQuantities: goType == reflect.TypeFor[corev1.ResourceList](),
+	}
 	b.built[id] = n
 	if goType != nil && writesOwnJSON(goType) {
 		goType = nil

@@ -24,6 +24,8 @@ type Node struct {
 	MergesFields, MergesItems bool
 	// Quantity says that the server parses the value as a resource.Quantity.
 	Quantity bool
+	// RoundsQuantities says that the server rounds the values of this object up to thousandths.
+	RoundsQuantities bool
 }
 
 // Field is a declared field of an object.
