@@ -135,6 +135,8 @@ func (b *builder) breakCycles() bool {
 	return b.sort()
 }
 
+const unorderable = "its operations cannot be ordered"
+
 func (b *builder) holdCycle(in *instance, s strength) {
 	switch s {
 	case claimed:
@@ -142,7 +144,7 @@ func (b *builder) holdCycle(in *instance, s strength) {
 	case budgeted:
 		b.overBudget(in.group)
 	default: // no input is known to come here; if one does, doing nothing is safe
-		h := newHold(in.target(), Ambiguous, "its operations cannot be ordered", "")
+		h := newHold(in.target(), Ambiguous, unorderable, "")
 		if in.slot != nil {
 			in.slot.noStart = true
 		}

@@ -221,7 +221,7 @@ func (b *builder) keepBudget(g *group) bool {
 			}
 		case in.doomed():
 			goes(in) // it is down already, so that is free
-		case in.available() && in.fate == serves && !s.unsettled():
+		case in.available() && in.fate == serves && s != nil && !s.unsettled():
 			up.free++
 		}
 	}

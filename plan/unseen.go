@@ -17,30 +17,34 @@ func withIssued(sightings []sighting, issued []observe.Issued) []sighting {
 	if len(issued) == 0 {
 		return sightings
 	}
+	// An id is enough, and outlasts a rename.
+	address := func(w observe.Issued) observe.Issued {
+		if w.ID != "" {
+			w.Key, w.Ordinal = desired.Key{Kind: w.Key.Kind}, 0
+		}
+		return w
+	}
 	pending := make(map[observe.Issued]bool, len(issued))
 	for _, w := range issued {
-		if w.ID != "" && w.Write != observe.Create {
-			w.Ordinal = 0 // the id is enough
-		}
-		pending[w] = true
+		pending[address(w)] = true
 	}
 	for s := range each(sightings) {
-		is := func(write observe.Write) bool {
-			return pending[observe.Issued{Key: s.Key, ID: s.ID, Write: write}] && s.ID != "" ||
-				pending[observe.Issued{Key: s.Key, Ordinal: s.Ordinal, Write: write}]
+		to := func(id string, write observe.Write) observe.Issued {
+			return address(observe.Issued{Key: s.Key, Ordinal: s.Ordinal, ID: id, Write: write})
 		}
+		is := func(write observe.Write) bool { return pending[to(s.ID, write)] || pending[to("", write)] }
 		if is(observe.Delete) {
 			s.traits |= terminating
 		} else if is(observe.Update) {
 			s.traits |= inFlight
 		}
 		if s.ID != "" {
-			delete(pending, observe.Issued{Key: s.Key, Ordinal: s.Ordinal, ID: s.ID, Write: observe.Create})
+			delete(pending, to(s.ID, observe.Create))
 		}
 	}
 	for _, w := range issued {
-		if w.Write == observe.Create && pending[w] {
-			delete(pending, w)
+		if w.Write == observe.Create && pending[address(w)] {
+			delete(pending, address(w))
 			unseen := &observe.Instance{Key: w.Key, Ordinal: max(w.Ordinal, 0), ID: w.ID}
 			sightings = append(sightings, sighting{Instance: unseen, traits: phantom | inFlight})
 		}

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/reconplan/reconplan/internal/graph"
+)
+
+// Actions returns the action of each operation, without describing it.
+func (p *Plan) Actions() (actions []Action) {
+	for i := range int32(p.Len()) {
+		actions = append(actions, p.step(i).action)
+	}
+	return actions
+}
+
+// Unorderable fails if required edges formed a cycle, which they never should.
+func (p *Plan) Unorderable() error {
+	if slices.ContainsFunc(p.held, func(h *hold) bool { return h.Message == unorderable }) {
+		return errors.New("required edges form a cycle:\n" + p.Compact())
+	}
+	return nil
+}
+
+// Without returns a faulty plan, in which one operation does not wait for
+// another. It still waits for all that the other does.
+func (p *Plan) Without(drop func(before, after Operation) bool) (faulty *Plan, dropped int) {
+	faulty = new(*p)
+	faulty.after = graph.NewLists[int32](p.Len(), 0)
+	for i := range int32(p.Len()) {
+		var kept []int32
+		for _, before := range p.after.Of(i) {
+			if drop(p.outline(before, nil), p.outline(i, nil)) {
+				kept, dropped = append(kept, faulty.after.Of(before)...), dropped+1
+			} else {
+				kept = append(kept, before)
+			}
+		}
+		slices.Sort(kept)
+		faulty.after.Add(slices.Compact(kept)...)
+	}
+	return faulty, dropped
+}

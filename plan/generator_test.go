@@ -1,0 +1,333 @@
+package plan_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/plantest"
+)
+
+// A thing is a generated value, with a field for each impact. Its claim is part
+// of it, as a port is part of a container.
+type thing struct {
+	Later, Soft, Warm, Hard, Never int
+	Claim                          string
+}
+
+// A generator makes one scenario from a seed. Each feature is on for only some
+// scenarios, so that many are free of holds and run deep.
+type generator struct {
+	*rand.Rand
+	c    plantest.Case
+	keys []desired.Key
+
+	sets, claims, guards, oddities, modes bool
+}
+
+func (g *generator) odds(n int) bool { return g.IntN(n) == 0 }
+
+func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
+
+func generate(seed uint64) plantest.Case {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
+	g.sets, g.claims, g.guards, g.oddities, g.modes = g.odds(2), g.odds(3), g.odds(3), g.odds(3), g.odds(4)
+	for i := range 2 + g.IntN(6) {
+		name := string(rune('a' + i))
+		g.c.Kinds = append(g.c.Kinds, g.kind("k"+name))
+		g.keys = append(g.keys, desired.Key{Kind: "k" + name, Name: name})
+	}
+	g.c.Previous = g.graph()
+	if g.odds(3) {
+		g.c.Desired = g.graph() // unrelated to the old one
+	} else {
+		g.c.Desired = g.edit(g.c.Previous)
+	}
+	g.decorate()
+	g.options()
+	g.disturbances()
+	return g.c
+}
+
+func (g *generator) kind(name string) plan.Kind {
+	k := plan.Kind{
+		Name: name,
+		Rules: []diff.Rule{
+			diff.Costs(diff.Deferred, "Later"), diff.Costs(diff.Update, "Soft"), diff.Costs(diff.Restart, "Warm"),
+			diff.Costs(diff.Replace, "Hard"), diff.Costs(diff.Forbidden, "Never"),
+		},
+		Impact:     pick(g, diff.None, diff.None, diff.Replace),
+		Replace:    pick(g, plan.DeleteFirst, plan.CreateFirst, plan.Swap),
+		Startable:  g.odds(2),
+		SyncDelete: !g.odds(3),
+		HoldsData:  g.guards && g.odds(5),
+		Record:     pick(g, plan.Rewritable, plan.Rewritable, plan.Rewritable, plan.WriteOnce, plan.NoRecord),
+	}
+	k.Stamps = k.Record == plan.Rewritable && g.odds(2)
+	if disposal := pick(g, plan.TryDelete, plan.Abandon); g.oddities && g.odds(8) {
+		k.Dispose = func(s plan.Subject) plan.Disposal {
+			if s.Instance.Value.(thing).Hard != s.Resource.Value.(thing).Hard {
+				return disposal
+			}
+			return plan.MustDelete
+		}
+	}
+	if g.oddities && g.odds(12) {
+		k.Checks = []plan.Check{plan.NewCheck("flaky", func(p plan.Pair[thing, thing]) (plan.Finding, error) {
+			if p.Desired.Later != p.Live.Later {
+				return plan.Finding{}, errors.New("cannot tell")
+			}
+			return plan.Finding{}, nil
+		})}
+	}
+	return k
+}
+
+func (g *generator) kindOf(key desired.Key) *plan.Kind {
+	return &g.c.Kinds[slices.IndexFunc(g.c.Kinds, func(k plan.Kind) bool { return k.Name == key.Kind })]
+}
+
+// graph returns resources that need only those before them.
+func (g *generator) graph() (resources []desired.Resource) {
+	free := []string{"p", "q", "r", "s"}
+	g.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	for _, i := range g.Perm(len(g.keys)) {
+		if g.odds(6) {
+			continue
+		}
+		v := thing{Soft: g.IntN(2), Hard: g.IntN(2)}
+		r := desired.Resource{Key: g.keys[i], Protect: g.guards && g.odds(8), Retain: g.guards && g.odds(10)}
+		r.Needs = g.needs(r.Key, resources, 3)
+		if g.sets && g.odds(2) {
+			r.Replicas = g.replicas(r.Key, resources)
+		} else if g.claims && len(free) > 0 && g.odds(2) {
+			v.Claim, r.Claims, free = free[0], free[:1:1], free[1:]
+		}
+		r.Value = v
+		resources = append(resources, r)
+	}
+	return resources
+}
+
+func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int) (needs []desired.Need) {
+	for _, on := range earlier {
+		if g.odds(odds) {
+			needs = append(needs, desired.Need{
+				On: on.Key, Link: pick(g, desired.Uses, desired.Attached, desired.Bound),
+				Ready: g.odds(4), Optional: g.odds(8), Content: g.odds(8), Restart: g.kindOf(key).Startable && g.odds(3),
+			})
+		}
+	}
+	return needs
+}
+
+func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desired.Replicas {
+	set := &desired.Replicas{Count: pick(g, 0, 1, 2, 2, 3, 3, 3, 4, 4)}
+	if g.odds(3) {
+		set.Count = 0
+		for ordinal := 1; ordinal <= 4; ordinal++ {
+			if !g.odds(4) {
+				set.Members = append(set.Members, desired.Member{Ordinal: ordinal, Needs: g.needs(key, earlier, 6)})
+			}
+		}
+	} else if g.claims && g.odds(2) {
+		set.Claims = func(ordinal int) []string { return []string{fmt.Sprint(key.Name, ordinal)} }
+	}
+	if g.odds(4) {
+		return set
+	}
+	set.Rollout = &desired.Rollout{
+		MaxUnavailable: pick(g, desired.Amount{}, desired.Number(1), desired.Number(2), desired.Percent(50)),
+		MaxSurge:       pick(g, desired.Amount{}, desired.Amount{}, desired.Number(1), desired.Percent(50)),
+		Leader:         pick(g, desired.HandOver, desired.HandOver, desired.InPlace, desired.OnApproval),
+	}
+	if len(set.Members) > 0 && g.kindOf(key).Replace != plan.CreateFirst {
+		set.Rollout.MaxUnavailable = desired.Number(1 + g.IntN(2))
+	}
+	return set
+}
+
+// edit returns a spec that differs from another as the next version would.
+func (g *generator) edit(previous []desired.Resource) (resources []desired.Resource) {
+	gone := map[desired.Key]bool{}
+	for _, r := range previous {
+		if gone[r.Key] = g.odds(8); gone[r.Key] {
+			continue
+		}
+		v := r.Value.(thing)
+		*pick(g, new(int), new(int), new(int), &v.Later, &v.Soft, &v.Warm, &v.Hard, &v.Hard) += 2
+		if g.guards && g.odds(20) {
+			v.Never++
+		}
+		r.Value = v
+		keep := func(needs []desired.Need) []desired.Need {
+			return slices.DeleteFunc(slices.Clone(needs), func(n desired.Need) bool { return gone[n.On] && !n.Optional || g.odds(12) })
+		}
+		r.Needs = append(keep(r.Needs), g.needs(r.Key, resources, 12)...)
+		if r.Replicas != nil {
+			set := *r.Replicas
+			set.Members = slices.DeleteFunc(slices.Clone(set.Members), func(desired.Member) bool { return g.odds(8) })
+			for i := range set.Members {
+				set.Members[i].Needs = keep(set.Members[i].Needs)
+			}
+			if r.Replicas.Members == nil && g.odds(3) {
+				set.Count = g.IntN(5)
+			}
+			r.Replicas = &set
+		}
+		resources = append(resources, r)
+	}
+	return resources
+}
+
+// decorate adds to the new spec what the old one cannot have had.
+func (g *generator) decorate() {
+	for i := range g.c.Desired {
+		r := &g.c.Desired[i]
+		if g.odds(10) {
+			r.State = pick(g, desired.Stopped, desired.Either)
+		}
+		switch {
+		case !g.modes || !g.odds(3):
+		case g.odds(3):
+			r.Leave = &desired.Leave{Blocks: g.odds(2)}
+		case g.odds(2):
+			g.move(r)
+		case r.Replicas == nil:
+			r.Mode = pick(g, desired.External, desired.Task)
+		}
+	}
+}
+
+func (g *generator) move(r *desired.Resource) {
+	from := r.Key
+	r.Key.Name, r.Formerly = from.Name+"2", []desired.Key{from}
+	follow := func(needs []desired.Need) {
+		for i := range needs {
+			if needs[i].On == from {
+				needs[i].On = r.Key
+			}
+		}
+	}
+	for _, other := range g.c.Desired {
+		if follow(other.Needs); other.Replicas != nil {
+			for _, m := range other.Replicas.Members {
+				follow(m.Needs)
+			}
+		}
+	}
+}
+
+func (g *generator) options() {
+	o := &g.c.Options
+	o.Owner, o.Prune, o.Destroy, o.Adopt, o.AllowEmpty = "us", !g.odds(6), g.odds(20), g.odds(2), g.odds(2)
+	if g.odds(10) {
+		o.Owner, o.OwnsAll = "", true
+	}
+	for _, key := range g.keys {
+		if g.odds(3) {
+			g.c.Approve = append(g.c.Approve, key)
+		}
+	}
+	if g.odds(3) {
+		g.c.Approve = g.keys
+	}
+	for _, r := range g.c.Desired {
+		if g.modes && g.odds(4) {
+			list := pick(g, &o.Leave, &o.Force, &o.Keep, &o.Keep, &o.Targets)
+			*list = append(*list, r.Key)
+		}
+	}
+}
+
+func (g *generator) disturbances() {
+	seed, oddities, leaders := g.Uint64(), g.oddities, map[desired.Key]int{}
+	for _, key := range g.keys {
+		leaders[key] = g.IntN(6)
+	}
+	g.c.Disturb = func(in *observe.Instance) {
+		g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(in.Key.Name[0])<<8|uint64(in.Ordinal))), c: g.c}
+		if in.Lag = g.Int64N(3); in.Ordinal > 0 && in.Ordinal == leaders[in.Key] {
+			in.Role = observe.Leader
+		}
+		g.disturb(in, oddities)
+	}
+	if g.odds(8) {
+		doomed := pick(g, g.keys...)
+		g.c.NeverReady = func(in observe.Instance) bool { return in.Key == doomed }
+	}
+	if g.odds(2) { // the record alone says what is held and claimed
+		g.c.Report = func(in *observe.Instance) {
+			if record := new(observe.Record); g.kindOf(in.Key).Record == plan.Rewritable && !oddities && record.Parse(in.Record) == nil {
+				in.Links, in.Claims = nil, nil
+			}
+		}
+	}
+	// What is not observed can be known only from the spec, so it must be as that says.
+	if len(g.c.Previous) > 0 && oddities && g.odds(4) {
+		old := pick(g, g.c.Previous...)
+		same := func(r desired.Resource) bool {
+			return r.Key == old.Key && slices.Equal(r.Needs, old.Needs) && slices.Equal(r.Claims, old.Claims) &&
+				r.Mode == desired.Managed && r.Replicas == nil && old.Replicas == nil
+		}
+		if slices.ContainsFunc(g.c.Desired, same) {
+			g.c.Unobserved = []desired.Key{{Kind: old.Key.Kind}}
+		}
+	}
+}
+
+func (g *generator) disturb(in *observe.Instance, oddities bool) {
+	v, k := in.Value.(thing), g.kindOf(in.Key)
+	switch g.IntN(40) {
+	case 0:
+		v.Soft = 9
+	case 1:
+		v.Hard = 9
+	case 2, 3:
+		if k.Startable {
+			in.Phase, in.Health = pick(g, observe.Stopped, observe.Stopped, observe.Completed), observe.NotReady
+		}
+	case 4:
+		in.Health = observe.NotReady
+	case 5:
+		in.HealthVersion = "older"
+	case 6:
+		in.Phase, in.Health = observe.Terminating, observe.NotReady
+	case 7:
+		in.Applied = in.Value
+	}
+	if in.Value = v; !oddities {
+		return
+	}
+	switch g.IntN(50) {
+	case 0:
+		in.Record, in.Owner = "", "them"
+	case 1, 2:
+		in.Record, in.Owner = "", ""
+	case 3:
+		in.Controller = "them"
+	case 4:
+		if k.Record != plan.NoRecord {
+			in.Record = pick(g, "r2{}", "garbage")
+		}
+	case 5:
+		in.Protected = true
+	case 6:
+		in.Fenced = true
+	case 7:
+		if in.Ordinal > 0 {
+			in.Role = observe.Leader
+		}
+	case 8, 9:
+		in.Role = observe.Ineligible
+	case 10:
+		if k.Replace == plan.Swap {
+			in.Temporary, in.Claims = true, []string{}
+		}
+	}
+}

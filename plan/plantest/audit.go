@@ -1,0 +1,215 @@
+package plantest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// An audit watches one plan being carried out on any runtime, and checks each
+// step against the spec and the world: never against the plan's own edges.
+type audit struct {
+	*scenario
+	plan          *plan.Plan
+	start         []observe.Instance // the world when the plan was made
+	before, after []observe.Instance // around the step
+	put           map[desired.Key]bool
+}
+
+// check returns the promise that a step broke, and how.
+func (a *audit) check(op *plan.Operation) (Promise, error) {
+	r, wanted := a.spec.Get(op.Key)
+	if op.Action == plan.Await {
+		return "", nil
+	}
+	var subject *observe.Instance
+	if i := slices.IndexFunc(a.before, func(in observe.Instance) bool { return is(&in, op.Target) }); i >= 0 && op.Action != plan.Create {
+		subject = &a.before[i]
+	}
+	if err := a.permitted(op, &r, wanted, subject); err != nil {
+		return Permitted, err
+	}
+	if !wanted || a.Options.Destroy {
+		return "", nil
+	}
+	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r, subject)); err != nil {
+		return InOrder, err
+	}
+	return WithinBudget, a.withinBudget(&r, subject)
+}
+
+func (a *audit) approved(in *observe.Instance, codes ...plan.HoldCode) bool {
+	return slices.ContainsFunc(a.granted, func(h plan.Hold) bool { return is(in, h.Target) && slices.Contains(codes, h.Code) })
+}
+
+func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, in *observe.Instance) error {
+	switch {
+	case a.hidden(op.Key):
+		return fmt.Errorf("%v is not observed", op.Key)
+	case r.Leave != nil || slices.Contains(a.Options.Leave, op.Key):
+		return fmt.Errorf("%v is to be left alone", op.Key)
+	case r.Mode == desired.External:
+		return fmt.Errorf("%v is external", op.Key)
+	case in == nil:
+		return nil
+	}
+	var record observe.Record
+	unreadable := in.Record != "" && record.Parse(in.Record) != nil
+	owner, o := cmp.Or(record.Owner, in.Owner), &a.Options
+	if wanted {
+		record.Protect, record.Retain = r.Protect, r.Retain
+	}
+	precious := in.Protected || record.Protect || record.Retain || a.kind(op.Key.Kind).HoldsData
+	switch {
+	case unreadable, in.Fenced:
+		return fmt.Errorf("%s is fenced, or its record is unreadable", describe(in))
+	case in.Controller != "" && in.Controller != o.Owner, owner != o.Owner && !o.OwnsAll && (owner != "" || !o.Adopt || !wanted):
+		return fmt.Errorf("%s is not ours", describe(in))
+	case op.Action != plan.Delete:
+	case !wanted && !o.Prune && !o.Destroy:
+		return fmt.Errorf("%s is deleted without Prune", describe(in))
+	case precious && !a.approved(in, plan.Protected, plan.NeedsApproval):
+		return fmt.Errorf("%s is deleted without approval", describe(in))
+	}
+	return nil
+}
+
+// under returns the instances of a resource that have their real names.
+func under(world []observe.Instance, r *desired.Resource) (found []*observe.Instance) {
+	for i := range world {
+		if in := &world[i]; !in.Temporary && (in.Key == r.Key || slices.Contains(r.Formerly, in.Key)) {
+			found = append(found, in)
+		}
+	}
+	return found
+}
+
+func count(instances []*observe.Instance, test func(*observe.Instance) bool) (n int) {
+	for _, in := range instances {
+		if test(in) {
+			n++
+		}
+	}
+	return n
+}
+
+func present(in *observe.Instance) bool { return in.Phase != observe.Terminating }
+
+// needsMet checks that a put comes after those of what it needs, and finds that
+// there, and ready if need be.
+func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
+	switch op.Action {
+	case plan.Create, plan.Update, plan.Restart, plan.Stamp, plan.Rename, plan.Attach, plan.Start, plan.Run:
+	default:
+		return nil
+	}
+	if a.put[op.Key] {
+		return fmt.Errorf("something that needs %v has been put in place before it", op.Key)
+	}
+	for _, need := range needsOf(r, op.Ordinal) {
+		on, declared := a.spec.Get(need.On)
+		if !declared {
+			continue
+		}
+		a.put[need.On] = true
+		// Starting what exists is never held, even if what it needs is.
+		excused := op.Action == plan.Start && (len(a.plan.Held()) > 0 || a.inFlight())
+		if excused || need.Optional || on.Mode == desired.Task || on.Leave != nil {
+			continue
+		}
+		instances := under(a.before, &on)
+		if count(instances, present) < size(&on) {
+			return fmt.Errorf("it needs %v, which is not all there", need.On)
+		}
+		if need.Ready && op.Reason.Code != plan.StaleRecord && count(instances, (*observe.Instance).Ready) < size(&on) {
+			return fmt.Errorf("it needs %v, which is not ready", need.On)
+		}
+	}
+	return nil
+}
+
+func (a *audit) inFlight() bool {
+	for op := range a.plan.Operations() {
+		if op.Until == plan.Seen {
+			return true
+		}
+	}
+	return false
+}
+
+// dependentsStopped checks that nothing with a restart link runs while the sole
+// instance of its dependency goes, or a new one takes its place.
+func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
+	arrives := op.Action == plan.Create && !op.Temporary || op.Action == plan.Rename && subject != nil && subject.Temporary
+	leaves := op.Action == plan.Delete && !subject.Temporary && count(under(a.after, r), present) == 0
+	if r.Replicas != nil || !arrives && !leaves {
+		return nil
+	}
+	for dependent := range a.spec.All() {
+		instances := under(a.before, &dependent)
+		if dependent.Mode != desired.Managed || dependent.Replicas != nil || len(instances) != 1 || instances[0].Phase != observe.Running {
+			continue
+		}
+		if slices.ContainsFunc(dependent.Needs, func(n desired.Need) bool { return n.On == r.Key && n.Restart }) {
+			return fmt.Errorf("%v has a restart link to it, and is running", dependent.Key)
+		}
+	}
+	return nil
+}
+
+// neverNone checks that what is replaced create first has an instance at all
+// times, unless it claims or is bound to something that could stand in the way.
+func (a *audit) neverNone(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
+	if op.Action != plan.Delete || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
+		subject.Temporary || subject.Links == nil || len(subject.Claims) > 0 {
+		return nil
+	}
+	if slices.ContainsFunc(subject.Links, func(l observe.Link) bool { return l.Link == desired.Bound }) ||
+		count(under(a.after, r), present) > 0 {
+		return nil
+	}
+	return fmt.Errorf("%v is replaced create first, but has no instance", op.Key)
+}
+
+func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) error {
+	if r.Replicas == nil || r.Replicas.Rollout == nil || size(r) == 0 || r.State == desired.Stopped && a.kind(r.Key.Kind).Startable ||
+		slices.ContainsFunc(a.granted, func(h plan.Hold) bool { return h.Key == r.Key && h.Code == plan.OverBudget }) {
+		return nil
+	}
+	n, rollout := size(r), r.Replicas.Rollout
+	unavailable, surge := rollout.Limits(n)
+	before, after := under(a.before, r), under(a.after, r)
+	was, is := count(before, (*observe.Instance).Ready), count(after, (*observe.Instance).Ready)
+	switch {
+	case is < was && is < n-unavailable:
+		return fmt.Errorf("%d of %d replicas are available, and only %d may be unavailable", is, n, unavailable)
+	case len(after) > len(before) && len(after) > len(under(a.start, r)) && len(after)-a.leftOver(r) > n+surge:
+		return fmt.Errorf("there are %d replicas of %d, and only %d may be added", len(after), n, surge)
+	case is >= was || subject == nil || subject.Role != observe.Leader:
+	case rollout.Leader == desired.HandOver && n > 1:
+		return fmt.Errorf("%s is the leader, and has not handed over", describe(subject))
+	case rollout.Leader == desired.OnApproval && !a.approved(subject, plan.NeedsApproval):
+		return fmt.Errorf("%s is the leader, and is disrupted without approval", describe(subject))
+	}
+	return nil
+}
+
+// leftOver counts the extra instances of a set that the plan does not remove,
+// being held, abandoned or someone else's. They are no part of its surge.
+func (a *audit) leftOver(r *desired.Resource) int {
+	n := count(under(a.start, r), present)
+	for op := range a.plan.Operations() {
+		switch {
+		case op.Key != r.Key:
+		case op.Action == plan.Create, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
+			n++
+		case op.Action == plan.Delete && !op.Observed.Temporary:
+			n--
+		}
+	}
+	return max(n-size(r), 0)
+}

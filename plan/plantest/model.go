@@ -1,0 +1,352 @@
+package plantest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A model is a runtime that knows what runtimes refuse, and nothing of how
+// plans are made.
+type model struct {
+	*scenario
+	serving *desired.Spec // says what an object cannot become ready without
+	objects []object
+	serial  int
+	begun   bool
+}
+
+// An object is an instance as it really is.
+type object = observe.Instance
+
+func newModel(s *scenario) *model {
+	m := &model{scenario: s, serving: s.previous}
+	for _, in := range s.Observed {
+		var record observe.Record
+		if record.Parse(in.Record) == nil {
+			if in.Links == nil {
+				in.Links = holding(record.Links)
+			}
+			if in.Claims == nil {
+				in.Claims = record.Claims
+			}
+		}
+		m.objects = append(m.objects, in)
+	}
+	return m
+}
+
+// begin ends the setting up.
+func (m *model) begin() {
+	m.serving, m.begun = m.spec, true
+	if m.Disturb != nil {
+		for i := range m.objects {
+			m.Disturb(&m.objects[i])
+		}
+	}
+}
+
+// clone relies on the slices of an object being replaced, never changed.
+func (m *model) clone() *model {
+	c := *m
+	c.objects = slices.Clone(m.objects)
+	return &c
+}
+
+// land carries out the deletes that a case says were issued.
+func (m *model) land(issued []observe.Issued) {
+	for _, w := range issued {
+		if o := m.find(plan.Target{Key: w.Key, Ordinal: w.Ordinal, Instance: w.ID}); o != nil && w.Write == observe.Delete {
+			o.Phase = observe.Terminating
+		}
+	}
+}
+
+func (m *model) runtime() Runtime { return Runtime{Observe: m.observe, Do: m.do, Wait: m.wait} }
+
+func (m *model) observe() []observe.Instance { return slices.Clone(m.objects) }
+
+func (m *model) wait() {
+	m.objects = slices.DeleteFunc(m.objects, func(o object) bool { return o.Phase == observe.Terminating })
+	for i := range m.objects {
+		m.warmUp(&m.objects[i])
+	}
+}
+
+// warmUp makes an object ready, if it can be.
+func (m *model) warmUp(o *object) {
+	if o.Ready() || o.Phase != observe.Running || o.Temporary || m.begun && m.NeverReady != nil && m.NeverReady(*o) {
+		return
+	}
+	r, _ := m.serving.Get(o.Key)
+	for _, need := range needsOf(&r, o.Ordinal) {
+		if need.Link == desired.Attached && !need.Optional && o.Links != nil &&
+			!slices.ContainsFunc(o.Links, func(l observe.Link) bool { return m.resolve(l) != nil && m.resolve(l).Key == need.On }) {
+			return
+		}
+	}
+	o.Health, o.HealthVersion = observe.Ready, ""
+}
+
+func holding(links []observe.Link) []observe.Link {
+	return slices.DeleteFunc(append([]observe.Link{}, links...), func(l observe.Link) bool { return l.Link == desired.Uses })
+}
+
+func is(in *observe.Instance, t plan.Target) bool {
+	if t.Instance != "" {
+		return in.ID == t.Instance && in.Key.Kind == t.Key.Kind
+	}
+	return in.ID == "" && in.Key == t.Key && in.Ordinal == t.Ordinal
+}
+
+func (m *model) find(t plan.Target) *object {
+	for i := range m.objects {
+		if is(&m.objects[i], t) {
+			return &m.objects[i]
+		}
+	}
+	return nil
+}
+
+func (m *model) resolve(l observe.Link) *object {
+	if l.ID != "" {
+		return m.find(plan.Target{Key: l.On, Instance: l.ID})
+	}
+	for i := range m.objects {
+		if o := &m.objects[i]; o.Key == l.On && (l.Ordinal == 0 || l.Ordinal == o.Ordinal) && !o.Temporary && (o.ID == "" || !m.made(o)) {
+			return o
+		}
+	}
+	return nil
+}
+
+// made reports whether the model created o, so that a link to it must have its id.
+func (m *model) made(o *object) bool {
+	return !slices.ContainsFunc(m.Observed, func(in observe.Instance) bool { return in.ID == o.ID })
+}
+
+func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
+	target := op.Target
+	if op.Observed != nil && op.Action == plan.Rename && !op.Observed.Temporary {
+		target.Key = op.Observed.Key
+	}
+	o := m.find(target)
+	switch {
+	case op.Action == plan.Run:
+		return plan.Done{}, nil
+	case op.Action == plan.Create:
+		return m.create(op)
+	case op.Action == plan.Await:
+		return m.await(op, o)
+	case o == nil || o.Phase == observe.Terminating:
+		return plan.Done{}, errors.New("it is gone")
+	case op.Version != "" && op.Version != o.Version:
+		return plan.Done{}, fmt.Errorf("its version is %s, not %s", o.Version, op.Version)
+	case op.Action == plan.Delete:
+		return plan.Done{}, m.delete(o)
+	}
+	if err := m.change(o, op); err != nil {
+		return plan.Done{}, err
+	}
+	return m.written(o, op), nil
+}
+
+func (m *model) written(o *object, op plan.Operation) plan.Done {
+	if op.Record != "" {
+		o.Record = op.Record
+	}
+	m.serial++
+	stale := o.HealthVersion != "" && o.HealthVersion != o.Version
+	if o.Version = "v" + strconv.Itoa(m.serial); !stale {
+		o.HealthVersion = ""
+	}
+	return plan.Done{ID: o.ID, Version: o.Version}
+}
+
+func (m *model) create(op plan.Operation) (plan.Done, error) {
+	o := object{
+		Key: op.Key, Ordinal: op.Ordinal, Value: op.Value, Data: op.Data, Links: holding(op.Links), Claims: []string{},
+		Temporary: op.Temporary, Health: observe.NotReady,
+	}
+	for o.ID == "" || !m.made(&o) {
+		m.serial++
+		o.ID = op.Key.Name + "-" + strconv.Itoa(m.serial)
+	}
+	kind := m.kind(op.Key.Kind)
+	if kind.Startable {
+		o.Phase = observe.Stopped
+	}
+	if kind.Record == plan.NoRecord {
+		o.Owner = m.Options.Owner
+	}
+	if op.Observed != nil && op.Observed.Role == observe.Ineligible {
+		o.Role = observe.Ineligible
+	}
+	faults := []error{m.nameIsFree(&o)}
+	if !op.Temporary {
+		faults = append(faults, m.claim(&o, op.Claims))
+	}
+	for _, l := range o.Links {
+		faults = append(faults, m.isThere(l))
+	}
+	if err := errors.Join(faults...); err != nil {
+		return plan.Done{}, err
+	}
+	done := m.written(&o, op)
+	m.objects = append(m.objects, o)
+	return done, nil
+}
+
+// nameIsFree refuses a second object under one name, unless its kind can
+// have an old and a new one side by side.
+func (m *model) nameIsFree(o *object) error {
+	if kind := m.kind(o.Key.Kind); !o.Temporary && (kind.Replace == plan.CreateFirst || kind.Dispose != nil) {
+		return nil
+	}
+	for i := range m.objects {
+		if other := &m.objects[i]; other != o && other.Key == o.Key && other.Ordinal == o.Ordinal && other.Temporary == o.Temporary {
+			return fmt.Errorf("its name is in use by %s", describe(other))
+		}
+	}
+	return nil
+}
+
+func (m *model) claim(o *object, claims []string) error {
+	for i := range m.objects {
+		for _, claim := range claims {
+			if other := &m.objects[i]; other != o && slices.Contains(other.Claims, claim) && !slices.Contains(o.Claims, claim) {
+				return fmt.Errorf("%q is in use by %s", claim, describe(other))
+			}
+		}
+	}
+	o.Claims = append([]string{}, claims...)
+	return nil
+}
+
+func (m *model) isThere(l observe.Link) error {
+	if to := m.resolve(l); to == nil || to.Phase == observe.Terminating {
+		return fmt.Errorf("%v, to which it is %v, is not there", l.On, l.Link)
+	}
+	return nil
+}
+
+func (m *model) delete(o *object) error {
+	kind := m.kind(o.Key.Kind)
+	if kind.Startable && o.Phase == observe.Running {
+		return errors.New("it is running")
+	}
+	for i := range m.objects {
+		for _, l := range m.objects[i].Links {
+			if holder := &m.objects[i]; holder != o && l.Link != desired.Uses && m.resolve(l) == o {
+				return fmt.Errorf("%s is still %v to it", describe(holder), l.Link)
+			}
+		}
+	}
+	if o.Phase, o.Health = observe.Terminating, observe.NotReady; kind.SyncDelete {
+		m.remove(o)
+	}
+	return nil
+}
+
+func (m *model) remove(o *object) {
+	target := plan.Target{Key: o.Key, Ordinal: o.Ordinal, Instance: o.ID}
+	m.objects = slices.DeleteFunc(m.objects, func(other object) bool { return is(&other, target) })
+}
+
+func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {
+	switch {
+	case op.Until == plan.Gone && o == nil:
+	case op.Until == plan.Gone && o.Phase == observe.Terminating:
+		m.remove(o)
+	case op.Until == plan.Ready && o == nil:
+		return plan.Done{}, errors.New("it is gone")
+	case op.Until == plan.Ready:
+		if m.warmUp(o); !o.Ready() {
+			return plan.Done{}, plan.NotYet(0)
+		}
+	default:
+		return plan.Done{}, plan.NotYet(0)
+	}
+	return plan.Done{}, nil
+}
+
+func (m *model) change(o *object, op plan.Operation) error {
+	switch op.Action {
+	case plan.Update, plan.Restart:
+		if op.Action == plan.Restart || op.Reason.Code != plan.StaleRecord {
+			o.Health = observe.NotReady
+		}
+		if o.Value = op.Value; o.Applied != nil {
+			o.Applied = op.Value
+		}
+		return m.claim(o, op.Claims)
+	case plan.Start:
+		return m.start(o)
+	case plan.Stop:
+		if o.Phase != observe.Running {
+			return errors.New("it is not running")
+		}
+		o.Phase, o.Health = observe.Stopped, observe.NotReady
+	case plan.Rename:
+		swapped := o.Temporary
+		if o.Key, o.Temporary = op.Key, false; swapped {
+			return errors.Join(m.nameIsFree(o), m.claim(o, op.Claims))
+		}
+		return m.nameIsFree(o)
+	case plan.Attach, plan.Detach:
+		return m.rewire(o, op)
+	case plan.HandOver:
+		to := m.find(op.Peer)
+		if o.Role != observe.Leader || to == nil || !to.Ready() || to.Role != observe.Follower || to.Fenced {
+			return errors.New("only a leader can hand over, and only to a ready follower")
+		}
+		o.Role, to.Role = observe.Follower, observe.Leader
+	case plan.Forget:
+		o.Record, o.Owner = "", ""
+	}
+	return nil
+}
+
+func (m *model) start(o *object) error {
+	if o.Phase != observe.Stopped {
+		return fmt.Errorf("it is %v", o.Phase)
+	}
+	for _, l := range o.Links {
+		if err := m.isThere(l); err != nil && l.Link == desired.Bound {
+			return err
+		}
+	}
+	o.Phase, o.Health = observe.Running, observe.NotReady
+	return nil
+}
+
+func (m *model) rewire(o *object, op plan.Operation) error {
+	link := observe.Link{On: op.Peer.Key, Link: desired.Attached, ID: op.Peer.Instance, Ordinal: op.Peer.Ordinal}
+	peer := m.find(op.Peer)
+	others := slices.DeleteFunc(append([]observe.Link{}, o.Links...), func(l observe.Link) bool {
+		return l.Link == desired.Attached && m.resolve(l) == peer
+	})
+	switch attached := len(others) < len(o.Links); {
+	case peer == nil || op.Action == plan.Attach && peer.Phase == observe.Terminating:
+		return errors.New("its peer is gone")
+	case op.Action == plan.Attach && attached:
+		return errors.New("it is attached already")
+	case op.Action == plan.Attach:
+		o.Links = append(others, link)
+	case !attached && o.Links != nil:
+		return errors.New("it is not attached")
+	default:
+		o.Links, o.Health = others, observe.NotReady
+	}
+	return nil
+}
+
+func describe(in *observe.Instance) string {
+	return fmt.Sprintf("%v (%q)", plan.Target{Key: in.Key, Ordinal: in.Ordinal}, in.ID)
+}
