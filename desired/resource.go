@@ -57,7 +57,7 @@ type Mode uint8
 const (
 	Managed  Mode = iota // created, changed and deleted by plans
 	External             // must exist, and is never touched
-	Task                 // run by every plan
+	Task                 // run by every plan; it has no instance, so every link to it is Uses
 )
 
 // State says whether a resource should run. It matters only for kinds that can

@@ -148,7 +148,11 @@ func (c *checker) resolve(dst []catalog.Need, r *Resource, needs []Need) []catal
 		case need.Link > Bound:
 			c.fail(r, ErrInvalidField, fmt.Sprintf("its link to %v is none of Uses, Attached and Bound", need.On), need.On)
 		case to >= 0:
-			dst = append(dst, catalog.Need{To: to, Link: uint8(need.Link), Flags: need.flags()})
+			link := need.Link
+			if link != Uses && c.Resources[to].Mode == Task {
+				link = Uses // there is no instance to hold
+			}
+			dst = append(dst, catalog.Need{To: to, Link: uint8(link), Flags: need.flags()})
 			c.Flags |= need.flags()
 		case !need.Optional:
 			c.fail(r, ErrUnknownDependency, fmt.Sprintf("%v is not in the spec; add it, as External if it is not yours, or make the need Optional", need.On), need.On)

@@ -17,7 +17,7 @@ func (b *builder) cascade() {
 	for g := range each(b.groups) {
 		if g.budgeted() && g.waitsForRoom() {
 			for in := range each(g.instances) {
-				if in.doomed() {
+				if in.fate == late {
 					c.hasten(in, awaited)
 				}
 			}
@@ -132,7 +132,7 @@ func (b *builder) relink(s *slot) {
 	}
 	needs := b.needs(s.group, s.member)
 	for t := range each(in.ties) {
-		t.undone = s.held == nil && t.link == desired.Attached && t.to != nil &&
+		t.undone = s.held == nil && t.link == desired.Attached && t.to != nil && !t.to.is(phantom) &&
 			(t.to.doomed() || s.group.policy != keep && (t.to.fate != serves || !names(needs, t.group, desired.Attached)))
 		if t.undone {
 			s.todo().detach = true
@@ -179,10 +179,11 @@ func (b *builder) decideRunning(s *slot) {
 	state := g.resource.State
 	switch {
 	case in.is(fresh):
-		s.work.start = state == desired.Running || state == desired.Either && s.work.old != nil && s.work.old.running()
+		wasRunning := s.work.old != nil && s.work.old.running()
+		s.work.start = !b.options.NoStart && (state == desired.Running || state == desired.Either && wasRunning)
 		return
 	case in.Phase == observe.Stopped:
-		if state == desired.Running && s.canStart() {
+		if state == desired.Running && !b.options.NoStart && s.canStart() {
 			s.todo().start = true
 		}
 	case !in.running() || s.noStop:
@@ -190,7 +191,7 @@ func (b *builder) decideRunning(s *slot) {
 		s.todo().stop, s.work.pausedBy = true, b.pausedBy(in)
 	default:
 		if by := b.pausedBy(in); by != nil && s.canStart() {
-			s.todo().stop, s.work.start, s.work.pausedBy = true, true, by
+			s.todo().stop, s.work.start, s.work.pausedBy = true, !b.options.NoStart, by
 		}
 	}
 	if w := s.work; w != nil && w.write == Restart && (w.stop || !in.running()) {

@@ -46,6 +46,10 @@ type Finding struct {
 	Impact  diff.Impact
 	Message string // printed as it is, so it must hold no secret
 	Changes diff.Changes
+
+	// Repair marks a finding about the instance's condition, not its value: it
+	// is dead, say. [Options.Keep] does not ignore it.
+	Repair bool
 }
 
 // A Check finds what path rules cannot. If it fails or panics, the other checks

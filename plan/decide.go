@@ -109,8 +109,8 @@ func (b *builder) decideGroup(g *group) {
 
 // impact is the cost of bringing an instance in line, as far as this plan does.
 func (in *instance) impact() diff.Impact {
-	if in.group.policy == keep {
-		return diff.None
+	if in.verdict != nil && in.group.policy == keep {
+		return in.verdict.repair
 	}
 	return in.verdict.impact()
 }
@@ -253,7 +253,7 @@ func (b *builder) decideWrite(s *slot) {
 
 // keptDiverged reports whether a record of the desired value would be untrue of in.
 func (in *instance) keptDiverged() bool {
-	return in.group.policy == keep && (in.verdict.impact() > diff.Deferred || in.verdict.inconclusive())
+	return in.group.policy == keep && in.verdict != nil && (in.verdict.divergence > diff.Deferred || in.verdict.inconclusive())
 }
 
 // retireOthers dooms the instances of a slot that are not its current one.

@@ -108,7 +108,7 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 
 	// Until its value is written, an instance keeps its record but for attachments.
 	if op.Action == Detach || in.keptDiverged() {
-		record.Links = b.relinked(before.Links, in, id, l)
+		record.Links = b.linksAfter(in, id, before.Links, false, l)
 		op.Links, op.Claims, op.Digest = record.Links, record.Claims, record.Digest
 		if in.is(recorded) && k.Record == Rewritable {
 			op.Record = record.String()
@@ -116,7 +116,7 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 		return nil
 	}
 
-	op.Links, op.Claims = b.linksAfter(in, id, l), g.claims(in.member, in.Ordinal)
+	op.Links, op.Claims = b.linksAfter(in, id, before.Links, true, l), g.claims(in.member, in.Ordinal)
 	op.Digest, err = b.digest(g, in.member, in.Ordinal, func() []observe.Link {
 		return boundLinks(&observe.Instance{}, &observe.Record{Links: op.Links})
 	})
@@ -141,53 +141,41 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 	return err
 }
 
-// linksAfter returns what a current instance holds once step id is done.
-func (b *builder) linksAfter(in *instance, id stepID, l learned) []observe.Link {
-	needs := b.needs(in.group, in.member)
-	if len(needs) == 0 {
-		return nil
+// linksAfter returns what an instance holds once step id is done, by key.
+func (b *builder) linksAfter(in *instance, id stepID, recorded []observe.Link, written bool, l learned) (links []observe.Link) {
+	for _, link := range recorded {
+		if link.Link == desired.Uses && !written || link.Link != desired.Uses && b.onlyRecordKnows(in, link) {
+			links = append(links, link)
+		}
 	}
-	links := make([]observe.Link, 0, len(needs))
+	for t := range each(in.ties) {
+		if t.link != desired.Uses && t.to != nil && !t.to.is(phantom) && (!t.undone || b.detaches[t] > id) {
+			links = append(links, l.link(t.to, t.link))
+		}
+	}
+	needs, s := b.needs(in.group, in.member), &b.steps[id]
+	links = slices.Grow(links, len(needs))
 	for _, n := range needs {
 		to, link := &b.groups[n.To], desired.Link(n.Link)
-		if link == desired.Uses {
+		// The attaches of an instance run in the order of its needs.
+		attached := link == desired.Attached && s.action == Attach && to.index <= s.cause.index && in.partner(n) == nil
+		switch {
+		case link == desired.Uses && written:
 			links = append(links, observe.Link{On: *to.key})
-			continue
+		case link != desired.Uses && to.exists && (in.is(fresh) || attached):
+			links = append(links, l.link(b.provider(to), link))
 		}
-		partner := in.partner(n)
-		if partner == nil && to.exists && (in.is(fresh) || link == desired.Attached && b.attachedBy(id, to)) {
-			partner = b.provider(to)
-		}
-		if partner != nil {
-			links = append(links, l.link(partner, link))
-		}
+	}
+	if !in.is(fresh) {
+		slices.SortStableFunc(links, func(x, y observe.Link) int { return cmp.Or(x.On.Compare(y.On), cmp.Compare(x.Link, y.Link)) })
 	}
 	return links
 }
 
-// attachedBy reports whether step id, or an attach before it, attaches to g.
-// The attaches of an instance run in the order of their groups.
-func (b *builder) attachedBy(id stepID, g *group) bool {
-	s := &b.steps[id]
-	return s.action == Attach && g.index <= s.cause.index
-}
-
-// relinked returns recorded links with the attachments that there are once
-// step id is done.
-func (b *builder) relinked(recorded []observe.Link, in *instance, id stepID, l learned) []observe.Link {
-	links := slices.DeleteFunc(slices.Clone(recorded), func(link observe.Link) bool { return link.Link == desired.Attached })
-	for t := range each(in.ties) {
-		if t.link == desired.Attached && t.to != nil && (!t.undone || b.detaches[t] > id) {
-			links = append(links, l.link(t.to, desired.Attached))
-		}
-	}
-	if b.steps[id].action == Attach {
-		for _, to := range in.slot.work.attach {
-			if b.attachedBy(id, to) {
-				links = append(links, l.link(b.provider(to), desired.Attached))
-			}
-		}
-	}
-	slices.SortStableFunc(links, func(x, y observe.Link) int { return cmp.Or(x.On.Compare(y.On), cmp.Compare(x.Link, y.Link)) })
-	return links
+// onlyRecordKnows reports whether a recorded link still stands, though it leads
+// to no instance that is seen.
+func (b *builder) onlyRecordKnows(in *instance, link observe.Link) bool {
+	return slices.ContainsFunc(in.tiesTo(b.groupOf(&link.On).index), func(t tie) bool {
+		return t.link == link.Link && (t.to == nil && t.link == desired.Bound || t.to != nil && t.to.is(phantom))
+	})
 }

@@ -31,7 +31,7 @@ func TestGeneratedScenarios(t *testing.T) {
 	cases, first := fromEnv(t, "RECONPLAN_CASES", quickCases), fromEnv(t, "RECONPLAN_SEED", 1)
 	actions, holds := map[plan.Action]int{}, map[plan.HoldCode]int{}
 	failures := 0
-	for seed := first; seed < first+cases && failures < 4; seed++ {
+	for seed := first; seed < first+cases && failures < 100; seed++ {
 		c := generate(seed)
 		planner, err := plan.New(c.Kinds...)
 		require.NoError(t, err)
@@ -87,7 +87,7 @@ func reached(c *plantest.Case, last *plan.Plan, world []observe.Instance) error 
 			size = max(r.Replicas.Count, len(r.Replicas.Members))
 		}
 		for _, in := range world {
-			if in.Key.Kind == r.Key.Kind && isAsDesired(&in, &r, &kind, world) {
+			if in.Key.Kind == r.Key.Kind && isAsDesired(c, &in, &r, &kind, world) {
 				good++
 			} else if in.Key.Kind == r.Key.Kind && isOurs(c, &in) {
 				others++
@@ -113,17 +113,18 @@ func isOurs(c *plantest.Case, in *observe.Instance) bool {
 	return in.Controller == "" && (c.Options.OwnsAll || cmp.Or(record.Owner, in.Owner) == c.Options.Owner)
 }
 
-func isAsDesired(in *observe.Instance, r *desired.Resource, kind *plan.Kind, world []observe.Instance) bool {
+func isAsDesired(c *plantest.Case, in *observe.Instance, r *desired.Resource, kind *plan.Kind, world []observe.Instance) bool {
 	live, want := in.Value.(thing), r.Value.(thing)
 	live.Later = want.Later
-	if kind.Startable && (r.State == desired.Running && in.Phase == observe.Stopped || r.State == desired.Stopped && in.Phase == observe.Running) {
+	if kind.Startable && (r.State == desired.Running && in.Phase == observe.Stopped && !c.Options.NoStart || r.State == desired.Stopped && in.Phase == observe.Running) {
 		return false
 	}
 	for _, need := range r.Needs {
 		linked := slices.ContainsFunc(in.Links, func(l observe.Link) bool {
 			return slices.ContainsFunc(world, func(to observe.Instance) bool { return to.ID == l.ID && to.Key.Kind == need.On.Kind })
 		})
-		if need.Link != desired.Uses && !need.Optional && !linked {
+		task := slices.ContainsFunc(c.Desired, func(on desired.Resource) bool { return on.Key == need.On && on.Mode == desired.Task })
+		if need.Link != desired.Uses && !need.Optional && !task && !linked {
 			return false
 		}
 	}

@@ -226,6 +226,7 @@ func (g *generator) move(r *desired.Resource) {
 func (g *generator) options() {
 	o := &g.c.Options
 	o.Owner, o.Prune, o.Destroy, o.Adopt, o.AllowEmpty = "us", !g.odds(6), g.odds(20), g.odds(2), g.odds(2)
+	o.NoStart = g.odds(30)
 	if g.odds(10) {
 		o.Owner, o.OwnsAll = "", true
 	}

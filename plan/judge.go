@@ -53,12 +53,6 @@ func (v Verdict) Changes() (changes diff.Changes) {
 	return changes
 }
 
-func (v *Verdict) add(f Finding) {
-	if f.Impact = max(f.Impact, f.Changes.Impact()); f.Impact > diff.None {
-		v.Impact, v.Findings = max(v.Impact, min(f.Impact, diff.Forbidden)), append(v.Findings, f)
-	}
-}
-
 // Compare judges one instance against one resource, as a plan would, but for
 // what its dependencies add. If checks fail, the error joins their errors and
 // the Verdict still has what the others found.
@@ -96,11 +90,24 @@ func (p *Planner) Compare(resource desired.Resource, instance observe.Instance) 
 // A verdict is a Verdict, and what a plan makes of it.
 type verdict struct {
 	Verdict
+	repair, divergence diff.Impact // Impact, by the sort of finding
+
 	code     ReasonCode
 	cause    *group // whose content changed
 	err      error
 	disposal Disposal
 	asked    bool // disposal is known
+}
+
+func (v *verdict) add(f Finding) {
+	if f.Impact = min(max(f.Impact, f.Changes.Impact()), diff.Forbidden); f.Impact == diff.None {
+		return
+	}
+	if v.Impact, v.Findings = max(v.Impact, f.Impact), append(v.Findings, f); f.Repair {
+		v.repair = max(v.repair, f.Impact)
+	} else {
+		v.divergence = max(v.divergence, f.Impact)
+	}
 }
 
 func (v *verdict) impact() diff.Impact {
@@ -118,7 +125,7 @@ func (b *builder) isJudged(in *instance) bool {
 	g := in.group
 	return b.wanted(g) && g.barrier == nil && g.resource.Mode == desired.Managed && !in.is(phantom|terminating) &&
 		(g.set == nil || g.set.members == nil || in.member != noMember) &&
-		(in.pinned == nil || in.pinned.Code == Foreign)
+		(!in.is(untouchable) || in.pinned.Code == Foreign)
 }
 
 func (b *builder) judge(in *instance, record *observe.Record) {
@@ -272,8 +279,8 @@ func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
 	return &with
 }
 
-// recordIsStale reports whether a write would record something else.
-// Attachments are left to the operations that change them.
+// recordIsStale reports whether a write would record something else. Bindings
+// never change, and attachments are left to the operations that change them.
 func (b *builder) recordIsStale(in *instance, record *observe.Record, digest hash.Digest) bool {
 	g, r := in.group, in.group.resource
 	if in.is(adopted) || b.options.Owner != "" && record.Owner != b.options.Owner ||
@@ -282,24 +289,26 @@ func (b *builder) recordIsStale(in *instance, record *observe.Record, digest has
 		!slices.Equal(record.Claims, g.claims(in.member, in.Ordinal)) {
 		return true
 	}
-	links := record.Links
-	skipAttached := func() {
-		for len(links) > 0 && links[0].Link == desired.Attached {
-			links = links[1:]
+	needs := b.needs(g, in.member)
+	nextUsed := func() *group {
+		for len(needs) > 0 {
+			n := needs[0]
+			if needs = needs[1:]; desired.Link(n.Link) == desired.Uses {
+				return &b.groups[n.To]
+			}
 		}
+		return nil
 	}
-	for _, n := range b.needs(g, in.member) {
-		link := desired.Link(n.Link)
-		if link == desired.Attached || link == desired.Bound && !hasLink(in.tiesTo(n.To), link) {
-			continue
-		}
-		if skipAttached(); len(links) == 0 || links[0].Link != link || links[0].On != *b.groups[n.To].key {
+	for link := range each(record.Links) {
+		if link.Link == desired.Uses {
+			if to := nextUsed(); to == nil || *to.key != link.On {
+				return true
+			}
+		} else if _, moved := b.spec.Formerly[link.On]; moved {
 			return true
 		}
-		links = links[1:]
 	}
-	skipAttached()
-	return len(links) > 0
+	return nextUsed() != nil
 }
 
 func (g *group) checksOnly() bool { return g.kind.ChecksOnly || g.resource.ChecksOnly }

@@ -44,6 +44,10 @@ type Options struct {
 	// and started, and replaced if what they are bound to must go first.
 	Keep []desired.Key
 
+	// NoStart starts nothing, and waits for the readiness of nothing that would
+	// need starting. What must be stopped stays so.
+	NoStart bool
+
 	// Approve lifts the holds that carry these tokens.
 	Approve []Approval
 }

@@ -75,6 +75,9 @@ func (b *builder) needsFirst() {
 }
 
 func (b *builder) allReady(g, neededBy *group) stepID {
+	if b.options.NoStart && g.kind.Startable {
+		return 0
+	}
 	parts := make([]stepID, 0, len(g.slots))
 	for s := range each(g.slots) {
 		parts = append(parts, b.ready(s, Needed, neededBy))
@@ -108,9 +111,16 @@ func (b *builder) holdersFirst() {
 						b.before(b.release(in), join, preferHolders)
 					}
 				}
-			case t.to == nil || !t.to.deleted():
+			case t.to == nil || !t.to.doomed():
+			case t.to.is(terminating): // it may be waiting for its holders
+				if t.undone {
+					b.before(b.detaches[t], b.gone(t.to), required)
+				} else if in.deleted() {
+					b.before(b.gone(in), b.gone(t.to), preferHolders)
+				}
 			case t.undone:
 				b.before(b.detaches[t], b.trail(t.to).remove, required)
+				b.beforeStop(b.detaches[t], t.to)
 			default:
 				b.before(b.gone(in), b.trail(t.to).remove, required)
 				b.beforeStop(b.gone(in), t.to)

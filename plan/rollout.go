@@ -123,11 +123,11 @@ func (s *slot) makesRoom() *instance {
 }
 
 // room returns how many instances a set may gain before it loses one.
-// Temporary ones do not run, and do not count.
+// Temporary ones do not run, and those that may never go do not count either.
 func (g *group) room() int {
 	room := g.set.size + g.set.surge
 	for in := range each(g.instances) {
-		if !in.Temporary && (in.doomed() || in.fate == serves) {
+		if !in.Temporary && (in.fate >= late || in.fate == serves) {
 			room--
 		}
 	}

@@ -36,7 +36,7 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 	if !wanted || a.Options.Destroy {
 		return "", nil
 	}
-	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r, subject)); err != nil {
+	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r)); err != nil {
 		return InOrder, err
 	}
 	return WithinBudget, a.withinBudget(&r, subject)
@@ -125,7 +125,8 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 		if count(instances, present) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not all there", need.On)
 		}
-		if need.Ready && op.Reason.Code != plan.StaleRecord && count(instances, (*observe.Instance).Ready) < size(&on) {
+		if need.Ready && op.Reason.Code != plan.StaleRecord && !(a.Options.NoStart && a.kind(on.Key.Kind).Startable) &&
+			count(instances, (*observe.Instance).Ready) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not ready", need.On)
 		}
 	}
@@ -151,7 +152,9 @@ func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subje
 	}
 	for dependent := range a.spec.All() {
 		instances := under(a.before, &dependent)
-		if dependent.Mode != desired.Managed || dependent.Replicas != nil || len(instances) != 1 || instances[0].Phase != observe.Running {
+		// Only a sole instance that cannot be abandoned is surely the dependent's own.
+		if dependent.Mode != desired.Managed || dependent.Replicas != nil || a.kind(dependent.Key.Kind).Dispose != nil ||
+			len(instances) != 1 || instances[0].Phase != observe.Running {
 			continue
 		}
 		if slices.ContainsFunc(dependent.Needs, func(n desired.Need) bool { return n.On == r.Key && n.Restart }) {
@@ -163,13 +166,13 @@ func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subje
 
 // neverNone checks that what is replaced create first has an instance at all
 // times, unless it claims or is bound to something that could stand in the way.
-func (a *audit) neverNone(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
-	if op.Action != plan.Delete || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
-		subject.Temporary || subject.Links == nil || len(subject.Claims) > 0 {
-		return nil
+func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
+	entangled := func(in *observe.Instance) bool {
+		return in.Links == nil || len(in.Claims) > 0 ||
+			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.Link == desired.Bound })
 	}
-	if slices.ContainsFunc(subject.Links, func(l observe.Link) bool { return l.Link == desired.Bound }) ||
-		count(under(a.after, r), present) > 0 {
+	if op.Action != plan.Delete || op.Observed.Temporary || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
+		count(under(a.start, r), entangled) > 0 || count(under(a.after, r), present) > 0 {
 		return nil
 	}
 	return fmt.Errorf("%v is replaced create first, but has no instance", op.Key)
@@ -207,7 +210,7 @@ func (a *audit) leftOver(r *desired.Resource) int {
 		case op.Key != r.Key:
 		case op.Action == plan.Create, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
 			n++
-		case op.Action == plan.Delete && !op.Observed.Temporary:
+		case op.Action == plan.Delete && !op.Observed.Temporary && a.kind(op.Key.Kind).Dispose == nil:
 			n--
 		}
 	}

@@ -86,7 +86,7 @@ func (m *model) warmUp(o *object) {
 	}
 	r, _ := m.serving.Get(o.Key)
 	for _, need := range needsOf(&r, o.Ordinal) {
-		if need.Link == desired.Attached && !need.Optional && o.Links != nil &&
+		if on, _ := m.serving.Get(need.On); need.Link == desired.Attached && !need.Optional && on.Mode != desired.Task && o.Links != nil &&
 			!slices.ContainsFunc(o.Links, func(l observe.Link) bool { return m.resolve(l) != nil && m.resolve(l).Key == need.On }) {
 			return
 		}

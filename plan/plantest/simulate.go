@@ -108,6 +108,8 @@ type run struct {
 	runtime Runtime
 	events  []event
 
+	eventful bool // the last walk changed something, or met a mishap
+
 	// What the next snapshot shows in place of the world, and lists as issued.
 	cached []observe.Instance
 	issued []observe.Issued
@@ -133,6 +135,18 @@ func (r *run) history() (lines []string) {
 	return lines
 }
 
+// afterPlans returns the number of events in the first n plans.
+func (r *run) afterPlans(n int) int {
+	for i, e := range r.events {
+		if e.plan != nil {
+			if n--; n < 0 {
+				return i
+			}
+		}
+	}
+	return len(r.events)
+}
+
 func (r *run) converge() (Promise, error) {
 	if r.start != nil {
 		m := r.start.clone()
@@ -148,20 +162,23 @@ func (r *run) converge() (Promise, error) {
 		if err != nil {
 			return "", err
 		}
-		if options.Force = nil; rested && p.Status() != plan.HasWork { // force would never end
+		options.Force, r.eventful = nil, false // force would never end
+		if promise, err := r.walk(p); err != nil {
+			return promise, err
+		}
+		// Whatever is left waits for something that time does not bring.
+		if rested && !r.eventful {
 			if r.Finally != nil {
 				return Converges, r.Finally(p, r.runtime.Observe())
 			}
 			return "", nil
 		}
-		if promise, err := r.walk(p); err != nil {
-			return promise, err
-		}
 		r.at, r.rough = 0, r.rough && r.random.IntN(4) > 0
-		if rested = r.cached == nil && (p.Status() != plan.HasWork || r.random.IntN(2) == 0); rested && r.runtime.Wait != nil {
+		if rested = r.cached == nil && (!r.eventful || r.random.IntN(2) == 0); rested && r.runtime.Wait != nil {
 			r.runtime.Wait()
 		}
 	}
+	r.events = r.events[:r.afterPlans(4)] // the rest goes round in circles
 	return Converges, fmt.Errorf("there is still work after %d plans", maxPlans(r.spec))
 }
 
@@ -204,7 +221,7 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 		r.events = append(r.events, event{id: op.ID})
 		note := &r.events[len(r.events)-1].note
 		if r.fails(&op) {
-			*note = "(fails, or is late)"
+			*note, r.eventful = "(fails, or is late)", true
 			w.Finish(op, plan.Done{}, plan.NotYet(0))
 			continue
 		}
@@ -217,12 +234,13 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 			*note = "(not yet)"
 			continue
 		}
+		r.eventful = r.eventful || op.Action != plan.Await && op.Action != plan.Run
 		a.before, a.after = a.after, r.runtime.Observe()
 		if promise, err := a.check(&op); err != nil {
 			return promise, fmt.Errorf("%v: %w", op, err)
 		}
 		if op.ID == r.at && r.crash || r.rough && r.random.IntN(10) == 0 {
-			*note = "(then a crash)"
+			*note, r.eventful = "(then a crash)", true
 			if r.rough && r.random.IntN(2) == 0 && r.lag(&op, done, a.before) {
 				*note = "(then a crash, and the cache lags)"
 			}
