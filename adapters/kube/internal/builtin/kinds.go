@@ -71,3 +71,13 @@ func DeletesClaims(obj object.Map) bool {
 		len(object.List(obj, "spec", "volumeClaimTemplates")) > 0 &&
 		object.String(obj, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 }
+
+// DataHolders returns the kinds of which HoldsData is true, in no order.
+func DataHolders() (holders []schema.GroupKind) {
+	for group, names := range dataHolders {
+		for _, name := range names {
+			holders = append(holders, schema.GroupKind{Group: group, Kind: name})
+		}
+	}
+	return holders
+}

@@ -102,3 +102,6 @@ func HoldsData(kind schema.GroupKind) bool { return builtin.HoldsData(kind) }
 func ObjectHoldsData(obj object.Map) bool {
 	return HoldsData(object.GVK(obj).GroupKind()) || builtin.DeletesClaims(obj)
 }
+
+// DataHolders returns the kinds of which HoldsData is true, in no order.
+func DataHolders() []schema.GroupKind { return builtin.DataHolders() }

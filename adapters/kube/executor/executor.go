@@ -1,0 +1,84 @@
+// Package executor lists Kubernetes objects and carries out plans, with a controller-runtime client.
+//
+//	func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+//		spec, owner := ...
+//		listing, listErr := r.executor.List(ctx, executor.Query{Owner: owner, Kinds: kinds, Spec: spec})
+//		snapshot, err := r.adapter.Snapshot(listing)
+//		p, err := r.planner.Build(spec, snapshot, plan.Options{Owner: owner.Name, Prune: true})
+//		return executor.Requeue(p.Run(ctx, r.executor.Do), listErr)
+//	}
+//
+// Nothing blocks. An operation that must wait, or finds that the object is no longer as it was listed, answers
+// [plan.NotYet], and the next plan carries on. With a client that reads from a cache, lay an observe.Tracker
+// over the snapshot and wrap [Executor.Do] in [plan.Tracked], so that no write is sent twice.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// DefaultPoll is the delay that a "not yet" asks for, unless [Executor.Poll] is set.
+const DefaultPoll = 2 * time.Second
+
+// ErrFailed is wrapped by the error of an await whose object has given up, as a failed Job has.
+var ErrFailed = errors.New("it has failed")
+
+// An Executor is the I/O of an adapter. It is safe for concurrent use.
+type Executor struct {
+	// Poll is the delay that a "not yet" asks for. Set it before first use.
+	Poll time.Duration
+
+	client  client.Client
+	adapter *kube.Adapter
+	futile  *lru.Cache // of futileApply
+}
+
+// New returns an Executor.
+func New(c client.Client, adapter *kube.Adapter) *Executor {
+	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit)}
+}
+
+// Do is a [plan.Func] for create, update, delete, stamp, forget and await. Kubernetes has no general way to
+// restart an object or to hand over a lead, so for other actions the error wraps [errors.ErrUnsupported]:
+// handle those in a Func of your own, and pass the rest on.
+func (e *Executor) Do(ctx context.Context, op plan.Operation) (plan.Done, error) {
+	switch op.Action {
+	case plan.Create:
+		return e.create(ctx, op)
+	case plan.Update:
+		return e.update(ctx, op)
+	case plan.Stamp, plan.Forget:
+		return e.patchMetadata(ctx, op)
+	case plan.Delete:
+		return plan.Done{}, e.delete(ctx, op)
+	case plan.Await:
+		return e.await(ctx, op)
+	}
+	return plan.Done{}, fmt.Errorf("%w: %v", errors.ErrUnsupported, op.Action)
+}
+
+// Requeue returns what a Reconcile should: the errors of a run and any others, or else the shortest delay that
+// a "not yet" asked for. A run that did all its work asks for nothing, since its writes cause events.
+func Requeue(result plan.Result, others ...error) (reconcile.Result, error) {
+	if err := errors.Join(result.Err, errors.Join(others...)); err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: result.RetryAfter}, nil
+}
+
+func (e *Executor) notYet() error { return plan.NotYet(cmp.Or(e.Poll, DefaultPoll)) }
+
+func (e *Executor) done(obj kube.Object) plan.Done {
+	return plan.Done{ID: string(obj.GetUID()), Version: obj.GetResourceVersion(), Health: e.adapter.Status(obj).Health}
+}

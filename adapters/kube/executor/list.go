@@ -1,0 +1,182 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/desired"
+)
+
+// A Query says what to read for a plan.
+type Query struct {
+	Owner kube.Owner
+
+	// Kinds are listed, so that what has left the spec is found. Each is an empty object, such as
+	// &appsv1.Deployment{} or an unstructured one with its apiVersion and kind, and is read as that Go type.
+	Kinds []kube.Object
+
+	// Namespace limits the lists of namespaced kinds to one namespace.
+	Namespace string
+
+	// Selector takes the place of the owner's label in lists.
+	Selector labels.Selector
+
+	// Spec has its objects read by name where no list shows them, so that one which exists and is not the
+	// owner's is seen for what it is.
+	Spec *desired.Spec
+}
+
+// List reads what a plan needs. The listing is good for planning even with an error: it has whatever could not
+// be read as unobserved, and the error joins the reasons. A kind that the server does not have has no objects.
+func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
+	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]bool{}}
+	selector := q.Selector
+	if selector == nil {
+		var err error
+		if selector, err = labels.ValidatedSelectorFromSet(labels.Set{e.adapter.Config().OwnerLabel: q.Owner.Name}); err != nil {
+			r.selectorErr = fmt.Errorf("the owner's name: %w", err)
+		}
+	}
+	for _, kind := range q.Kinds {
+		r.list(ctx, kind, q.Namespace, selector)
+	}
+	for resource := range q.Spec.All() {
+		for obj := range objectsOf(resource) {
+			r.get(ctx, resource.Key, obj)
+		}
+	}
+	return r.Listing, errors.Join(r.faults...)
+}
+
+type reading struct {
+	*Executor
+	kube.Listing
+	seen        map[desired.Key]bool
+	selectorErr error
+	faults      []error
+}
+
+func (r *reading) add(obj kube.Object) error {
+	key, err := r.adapter.Key(obj)
+	if err == nil && !r.seen[key] {
+		r.seen[key], r.Objects = true, append(r.Objects, obj)
+	}
+	return err
+}
+
+func (r *reading) list(ctx context.Context, kind kube.Object, namespace string, selector labels.Selector) {
+	gvk, err := r.client.GroupVersionKindFor(kind)
+	if err != nil {
+		r.faults = append(r.faults, err) // get still reads each desired object, and nothing unseen is pruned
+		return
+	}
+	if namespaced, err := r.client.IsObjectNamespaced(kind); err == nil && !namespaced {
+		namespace = ""
+	}
+	if err = r.selectorErr; err == nil {
+		err = r.inServedVersion(kind, func(kind kube.Object) error {
+			return r.listItems(ctx, kind, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+		})
+	}
+	if err != nil {
+		r.Unobserved = append(r.Unobserved, desired.Key{Kind: gvk.GroupKind().String(), Scope: namespace})
+		r.faults = append(r.faults, fmt.Errorf("list %v: %w", gvk.GroupKind(), err))
+	}
+}
+
+func (r *reading) listItems(ctx context.Context, kind kube.Object, options ...client.ListOption) error {
+	list, err := r.newList(kind)
+	if err != nil {
+		return err
+	}
+	if err := r.client.List(ctx, list, options...); err != nil {
+		return err
+	}
+	return meta.EachListItem(list, func(item runtime.Object) error {
+		obj, _ := item.(kube.Object)
+		return r.add(obj)
+	})
+}
+
+func (r *reading) newList(kind kube.Object) (client.ObjectList, error) {
+	gvk, err := r.client.GroupVersionKindFor(kind)
+	if err != nil {
+		return nil, err
+	}
+	gvk.Kind += "List"
+	if _, ok := kind.(runtime.Unstructured); ok {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(gvk)
+		return list, nil
+	}
+	empty, err := r.client.Scheme().New(gvk)
+	if list, ok := empty.(client.ObjectList); ok || err != nil {
+		return list, err
+	}
+	return nil, fmt.Errorf("%T is not a list", empty)
+}
+
+// get reads one object of the resource with a key.
+func (r *reading) get(ctx context.Context, resource desired.Key, obj kube.Object) {
+	key, err := r.adapter.Key(obj)
+	if err == nil && !r.seen[key] {
+		err = r.inServedVersion(obj, func(kind kube.Object) error {
+			live := emptyLike(kind)
+			if err := r.client.Get(ctx, client.ObjectKey{Namespace: key.Scope, Name: key.Name}, live); err != nil {
+				return err
+			}
+			return r.add(live)
+		})
+	}
+	if err != nil {
+		r.Unobserved = append(r.Unobserved, resource)
+		r.faults = append(r.faults, fmt.Errorf("get %v: %w", key, err))
+	}
+}
+
+// inServedVersion reads in the version of kind or, if the server does not have that yet, in one that it has.
+// To find nothing is no error.
+func (r *reading) inServedVersion(kind kube.Object, read func(kind kube.Object) error) error {
+	err := read(kind)
+	if meta.IsNoMatchError(err) {
+		var gvk schema.GroupVersionKind
+		if gvk, err = r.client.GroupVersionKindFor(kind); err != nil {
+			return err
+		}
+		var mapping *meta.RESTMapping
+		if mapping, err = r.client.RESTMapper().RESTMapping(gvk.GroupKind()); err == nil {
+			served := &unstructured.Unstructured{}
+			served.SetGroupVersionKind(mapping.GroupVersionKind)
+			err = read(served)
+		}
+	}
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// objectsOf yields the object of a resource, or those of its members.
+func objectsOf(resource desired.Resource) iter.Seq[kube.Object] {
+	return func(yield func(kube.Object) bool) {
+		if obj, ok := resource.Value.(kube.Object); ok && !yield(obj) || resource.Replicas == nil {
+			return
+		}
+		for _, member := range resource.Replicas.Members {
+			if obj, ok := member.Value.(kube.Object); ok && !yield(obj) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package kube
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A judge is the check that predicts a server-side apply.
+type judge struct {
+	*Adapter
+	rules *diff.Rules
+	// exact is set if the caller gave rules. It has them, and sees removals too.
+	exact *diff.Rules
+	marks object.Patterns
+}
+
+// newJudge leaves rules that do not compile for plan.New to report.
+func newJudge(a *Adapter, rules []diff.Rule, callers bool) *judge {
+	j := &judge{Adapter: a, marks: object.Patterns{
+		{"metadata", "annotations", RecordAnnotation},
+		{"metadata", "labels", a.config.OwnerLabel},
+	}}
+	j.rules, _ = diff.Compile(rules...)
+	if callers {
+		j.exact, _ = diff.Compile(append(slices.Clip(rules), diff.Exact("**"))...)
+	}
+	return j
+}
+
+// A hearing is one object before the judge.
+type hearing struct {
+	*judge
+	request dryrun.Request
+	applied Object
+	// recorded says that the object has a record, and written that it is of this very manifest.
+	recorded, written bool
+}
+
+func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
+	h := hearing{judge: j, applied: pair.Applied, recorded: pair.Record.Digest != "", written: pair.Record.Digest == pair.Digest}
+	if pair.Live == nil {
+		return h.byRecord(plan.Finding{}), nil
+	}
+	var err error
+	if h.request, err = j.request(pair.Desired, pair.Live); err != nil {
+		return plan.Finding{}, err
+	}
+	result, err := dryrun.Apply(h.request)
+	if errors.Is(err, dryrun.ErrDesired) {
+		return plan.Finding{Impact: diff.Forbidden, Message: errors.Unwrap(err).Error()}, nil
+	} else if err != nil {
+		return plan.Finding{}, err
+	}
+	finding, err := h.finding(result.Changes)
+	if err != nil || result.Doubt == "" {
+		return finding, err
+	}
+	return h.inDoubt(finding, result.Doubt)
+}
+
+func (j *judge) request(desired, live Object) (req dryrun.Request, err error) {
+	req = dryrun.Request{Manager: j.config.FieldManager, Catalog: j.catalog, Minor: j.config.ServerMinor, Ignore: j.marks}
+	if req.Desired, err = j.stated(desired); err != nil {
+		return req, err
+	}
+	if req.Live, err = j.content(live); err != nil || j.exact == nil {
+		return req, err
+	}
+	kept, err := j.rules.CreateOnlyPaths(req.Desired, req.Live)
+	req.Ignore = append(patternsOf(kept), j.marks...)
+	return req, err
+}
+
+var impacts = [...]diff.Impact{rule.Update: diff.Update, rule.Replace: diff.Replace, rule.Forbidden: diff.Forbidden}
+
+// finding prices the changes that the server would make.
+func (h *hearing) finding(changes []dryrun.Change) (f plan.Finding, _ error) {
+	var worst diff.Change
+	var reason string
+	overlooked := false
+	for _, c := range changes {
+		impact, err := h.impact(c)
+		if err != nil {
+			return plan.Finding{}, err
+		}
+		if impact == diff.None {
+			overlooked = true
+			continue
+		}
+		change := changeOf(c, impact)
+		if f.Changes = append(f.Changes, change); impact > worst.Impact {
+			worst, reason = change, c.Reason
+		}
+	}
+	if reason != "" {
+		f.Message = h.rules.Redact(worst).String() + " (" + reason + ")"
+	}
+	if overlooked {
+		return h.byRecord(f), nil
+	}
+	return f, nil
+}
+
+func (h *hearing) impact(c dryrun.Change) (diff.Impact, error) {
+	impact := impacts[c.Effect]
+	// The server took this very manifest, and nobody can have changed the field since: admission has rewritten
+	// it, and would do the same to a replacement, for ever.
+	if impact >= diff.Replace && h.written && !dryrun.TouchedByOthers(h.request, c.Path) {
+		impact = diff.Deferred
+	}
+	if h.exact == nil {
+		return impact, nil
+	}
+	// The caller's rules speak of values, so they are shown two that differ in just this change.
+	before, after := c.Old, c.New
+	if c.Sensitive || c.Op == dryrun.Reordered {
+		before, after = "before", "after"
+	}
+	changes, err := h.exact.Compare(nested(c.Path, after), nested(c.Path, before))
+	if priced := changes.Impact(); impact == diff.Update || priced == diff.None || priced > diff.Update && priced > impact {
+		return priced, err
+	}
+	return impact, err
+}
+
+// byRecord calls for a write if the manifest is not the one that was last written, for when the changes
+// that were found may not be all.
+func (h *hearing) byRecord(f plan.Finding) plan.Finding {
+	if h.recorded && !h.written && f.Changes.Impact() < diff.Update {
+		f.Impact, f.Message = diff.Update, "its manifest has changed"
+	}
+	return f
+}
+
+// inDoubt adds what the stated fields, the last applied value and the record can tell.
+func (h *hearing) inDoubt(f plan.Finding, doubt dryrun.Doubt) (plan.Finding, error) {
+	desired, live := h.request.Desired, h.request.Live
+	if object.GVK(desired) != object.GVK(live) && (doubt == dryrun.NoSchema || doubt == dryrun.OtherVersion) {
+		if !h.written {
+			f.Impact, f.Message = diff.Update, string(dryrun.OtherVersion)
+		}
+		return f, nil
+	}
+	var applied any
+	if h.applied != nil {
+		var err error
+		if applied, err = h.stated(h.applied); err != nil {
+			return plan.Finding{}, err
+		}
+	}
+	changes, err := h.rules.CompareApplied(desired, live, applied)
+	if err != nil {
+		return plan.Finding{}, err
+	}
+	if doubt == dryrun.NoSchema || doubt == dryrun.OtherVersion {
+		removed, err := h.finding(dryrun.Withdrawn(h.request))
+		f.Changes = merged(changes, removed.Changes)
+		return h.byRecord(f), err
+	}
+	// The stated fields have been judged with the schema, which leaves the removals.
+	changes = slices.DeleteFunc(changes, func(c diff.Change) bool { return c.To != nil || c.Sensitive })
+	for i, c := range changes {
+		effect, _, err := dryrun.EffectAt(h.request, patternOf(c.Path))
+		if err != nil {
+			return plan.Finding{}, err
+		}
+		if effect > rule.Update {
+			changes[i].Impact = max(c.Impact, impacts[effect])
+		}
+	}
+	f.Changes = merged(f.Changes, changes)
+	return h.byRecord(f), nil
+}
+
+// merged adds the changes at paths that have none yet.
+func merged(changes, more diff.Changes) diff.Changes {
+	known := make(map[string]bool, len(changes))
+	for _, c := range changes {
+		known[c.Path.Pointer()] = true
+	}
+	return append(changes, slices.DeleteFunc(more, func(c diff.Change) bool { return known[c.Path.Pointer()] })...)
+}
