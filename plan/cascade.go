@@ -80,7 +80,7 @@ func (c *hastener) spread() {
 		}
 		for _, t := range c.holdersOf(in) {
 			switch holder := t.from; {
-			case holder.doomed() && (t.link == desired.Bound || holder.slot == nil):
+			case holder.doomed() && (t.link == desired.Bound || holder.slot == nil || holder.is(terminating)):
 				c.hasten(holder, early)
 			case t.link == desired.Bound && holder.fate == serves && holder.slot != nil && holder.slot.held == nil:
 				holder.outdated = Rebound // it was kept, or is bound to one that was
@@ -105,10 +105,9 @@ func (g *group) isBeingReplaced() bool {
 	return arrivals && !standing
 }
 
-// renumber gives a new ordinal to each replica that surges although its kind
-// cannot have two instances under one name.
+// renumber gives a new ordinal to each replica that surges by that.
 func (g *group) renumber() {
-	if g.set == nil || g.kind.Replace == CreateFirst {
+	if !g.surgesByOrdinal() {
 		return
 	}
 	next := g.highestOrdinal()
@@ -158,7 +157,7 @@ func (in *instance) partner(n need) (partner *instance) {
 
 // pausedBy returns a group, if any, for whose replacement an instance must stop.
 func (b *builder) pausedBy(in *instance) *group {
-	if b.spec.Flags&catalog.Restart == 0 || !in.running() || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
+	if b.spec.Flags&catalog.Restart == 0 || !in.running() && !in.is(inFlight) || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
 		return nil
 	}
 	for _, n := range b.needs(in.group, in.member) {

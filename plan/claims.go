@@ -60,7 +60,7 @@ func (b *builder) newClaims(s *slot) []string {
 		return nil
 	}
 	ordinal := in.Ordinal
-	if w != nil && w.create && w.strategy == CreateFirst && s.group.kind.Replace != CreateFirst && ordinal == s.ordinal {
+	if w != nil && w.create && w.strategy == CreateFirst && s.group.surgesByOrdinal() && ordinal == s.ordinal {
 		return slices.Clone(s.group.resource.Claims) // it is yet to get its new ordinal
 	}
 	var claims []string

@@ -117,17 +117,30 @@ func (b *builder) breakCycles() bool {
 	if b.sort() {
 		return true
 	}
-	for s := required; s <= budgeted; s++ {
-		cyclic, over := b.onCycles(s), map[*group]bool{}
-		for _, e := range b.edges {
-			if in := b.steps[e.to].on; in != nil && cyclic(e) && !over[in.group] {
-				over[in.group] = s == budgeted
-				b.holdCycle(in, s)
-			}
+	for _, in := range b.waitingOnCycles(required) {
+		// No input is known to come here. If one does, doing nothing is safe.
+		if b.holdDisruption(in, newHold(in.target(), Ambiguous, unorderable, "")); in.slot != nil {
+			in.slot.noStart = true
 		}
-		if b.spreadHolds(); b.heldMore {
-			return false
+	}
+	for _, in := range b.waitingOnCycles(claimed) {
+		b.holdSlot(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
+	}
+	if b.spreadHolds(); b.heldMore {
+		return false
+	}
+	waiting, over := b.waitingOnCycles(budgeted), map[*group]bool{}
+	if slices.ContainsFunc(waiting, (*instance).disrupted) { // rather hold those than what only mends
+		waiting = slices.DeleteFunc(waiting, func(in *instance) bool { return !in.disrupted() })
+	}
+	for _, in := range waiting {
+		if !over[in.group] {
+			over[in.group] = true
+			b.overBudget(in.group)
 		}
+	}
+	if b.heldMore {
+		return false
 	}
 	for s := preferSwap; s <= preferLast; s++ {
 		b.edges = slices.DeleteFunc(b.edges, b.onCycles(s))
@@ -137,19 +150,15 @@ func (b *builder) breakCycles() bool {
 
 const unorderable = "its operations cannot be ordered"
 
-func (b *builder) holdCycle(in *instance, s strength) {
-	switch s {
-	case claimed:
-		b.holdSlot(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
-	case budgeted:
-		b.overBudget(in.group)
-	default: // no input is known to come here; if one does, doing nothing is safe
-		h := newHold(in.target(), Ambiguous, unorderable, "")
-		if in.slot != nil {
-			in.slot.noStart = true
+// waitingOnCycles returns the instances whose steps wait for an edge that onCycles picks.
+func (d *dag) waitingOnCycles(s strength) (waiting []*instance) {
+	cyclic := d.onCycles(s)
+	for _, e := range d.edges {
+		if in := d.steps[e.to].on; in != nil && cyclic(e) {
+			waiting = append(waiting, in)
 		}
-		b.holdDisruption(in, h)
 	}
+	return waiting
 }
 
 // condense numbers the steps that are needed. It leaves out small joins, and

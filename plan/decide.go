@@ -98,7 +98,7 @@ func (b *builder) decideGroup(g *group) {
 		g.changes = g.changes || s.work != nil && (s.work.create || s.work.write != noAction && !s.work.recordOnly)
 	}
 	for in := range each(g.instances) {
-		if in.slot == nil {
+		if in.slot == nil && (in.is(terminating) || b.disposal(in) != Abandon) {
 			b.retire(in, ScaledDown)
 		}
 		if g.barrier != nil && in.fate == stays && !in.Temporary {
@@ -160,7 +160,7 @@ func (b *builder) staleBinding(in *instance) *group {
 				doomed = doomed || t.to != nil && t.to.doomed()
 			}
 		}
-		if to := &b.groups[n.To]; doomed || !served && (tied || to.exists) {
+		if to := &b.groups[n.To]; doomed || !served && (tied || to.exists || !n.Is(optional)) {
 			return to
 		}
 	}
@@ -218,18 +218,18 @@ func (s *slot) newInstance() *instance {
 
 // replace has a slot get a new instance in place of old, which may be nil.
 func (b *builder) replace(s *slot, old *instance) {
-	s.current, s.work = s.newInstance(), &work{create: true, old: old, strategy: s.group.strategy(old)}
+	s.current, s.work = s.newInstance(), &work{create: true, old: old, strategy: b.strategy(s.group, old)}
 	b.retireOthers(s)
 }
 
 // strategy returns how an instance is replaced, unless something needs it gone first.
-func (g *group) strategy(old *instance) Strategy {
+func (b *builder) strategy(g *group, old *instance) Strategy {
 	k := g.kind
 	switch {
-	case !g.budgeted() || old == nil:
+	case !g.budgeted() || old == nil || b.disposal(old) != MustDelete:
 		return k.Replace
-	case g.set.surge > 0 && old.available() && (k.Replace == CreateFirst || g.set.members == nil):
-		return CreateFirst // beside it or, if the kind cannot do that, under a new ordinal
+	case old.available() && (g.surgesByOrdinal() || g.set.surge > 0 && k.Replace == CreateFirst):
+		return CreateFirst
 	case k.Replace == CreateFirst:
 		return DeleteFirst // there is no room, or no reason to wait for it
 	}

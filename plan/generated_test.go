@@ -31,7 +31,7 @@ func TestGeneratedScenarios(t *testing.T) {
 	cases, first := fromEnv(t, "RECONPLAN_CASES", quickCases), fromEnv(t, "RECONPLAN_SEED", 1)
 	actions, holds := map[plan.Action]int{}, map[plan.HoldCode]int{}
 	failures := 0
-	for seed := first; seed < first+cases && failures < 100; seed++ {
+	for seed := first; seed < first+cases && failures < 20; seed++ {
 		c := generate(seed)
 		planner, err := plan.New(c.Kinds...)
 		require.NoError(t, err)
@@ -50,7 +50,9 @@ func TestGeneratedScenarios(t *testing.T) {
 			}
 			return p, p.Unorderable()
 		}
-		c.Finally = func(last *plan.Plan, world []observe.Instance) error { return reached(&c, last, world) }
+		c.Finally = func(last *plan.Plan, world []observe.Instance) error {
+			return cmp.Or(reached(&c, last, world), notStranded(&c, last))
+		}
 		if err := (plantest.Simulation{Seed: seed, Runs: 4}).Run(c); err != nil {
 			failures++
 			t.Errorf("RECONPLAN_SEED=%d RECONPLAN_CASES=1: %v\n%s", seed, err, describeCase(&c))
@@ -67,6 +69,19 @@ func TestGeneratedScenarios(t *testing.T) {
 	for code := plan.NeedsApproval; code <= plan.Blocked; code++ {
 		assert.NotZero(t, holds[code], "no plan had the hold %v", code)
 	}
+}
+
+// notStranded checks that no crash leaves work held which the first plan would
+// have done, as long as everything becomes ready. It may call for a new
+// approval, as when a leader that was down has come back.
+func notStranded(c *plantest.Case, last *plan.Plan) error {
+	if c.NeverReady != nil || !slices.ContainsFunc(last.Held(), func(h plan.Hold) bool { return h.Root().Approval == "" }) {
+		return nil
+	}
+	if first, err := c.Plan(); err != nil || len(first.Held()) > 0 {
+		return err
+	}
+	return fmt.Errorf("the first plan held nothing, but the last holds %v", last.Held())
 }
 
 // reached checks that a world which is called converged is as the spec says, so

@@ -114,7 +114,7 @@ const (
 // is approved.
 func (b *builder) unapproved(in *instance, purpose string, code HoldCode, message string) *hold {
 	var wanted string
-	if in.slot != nil {
+	if b.wanted(in.group) {
 		wanted = string(b.identity(in.group, in.member))
 	}
 	target := in.target()

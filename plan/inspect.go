@@ -150,7 +150,7 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 		if c.Ordinal != cmp.Or(link.Ordinal, candidates[0].Ordinal) {
 			break
 		}
-		if c != in && !c.Temporary && (link.ID == "" || c.ID == "") {
+		if c != in && (!c.Temporary || in.is(phantom)) && (link.ID == "" || c.ID == "") {
 			t.to = c
 			dst = append(dst, t)
 		}

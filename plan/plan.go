@@ -70,6 +70,9 @@ func (b *builder) finish() *Plan {
 		slices.SortFunc(p.effects, func(x, y Effect) int { return x.Key.Compare(y.Key) })
 	}
 	slices.SortStableFunc(p.held, func(x, y *hold) int { return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal)) })
+	p.held = slices.CompactFunc(p.held, func(x, y *hold) bool { // a slot and its instance, for one reason
+		return x.Target == y.Target && x.Code == y.Code && x.Cause == y.Cause && x.Approval == y.Approval
+	})
 
 	for s := range each(b.slots) {
 		b.warnOfVerdict(s)

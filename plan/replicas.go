@@ -39,6 +39,12 @@ func (g *group) budgeted() bool {
 		(!g.kind.Startable || g.resource.State != desired.Stopped)
 }
 
+// surgesByOrdinal reports whether g replaces a replica by adding one under a new
+// ordinal, as its kind cannot have two instances under one name.
+func (g *group) surgesByOrdinal() bool {
+	return g.budgeted() && g.set.surge > 0 && g.set.members == nil && g.kind.Replace != CreateFirst
+}
+
 // takeSlots gives g its slots from the front of free, and returns the rest.
 func (g *group) takeSlots(free []slot) []slot {
 	size := 1
@@ -164,11 +170,16 @@ func compareWorth(x, y *instance) int {
 	foreign := func(in *instance) bool { return in.is(untouchable) && in.pinned.Code == Foreign }
 	fixed := func(in *instance) bool { return in.is(untouchable) || in.Fenced }
 	diverged := func(in *instance) bool { return in.outdated != noReason || in.impact() > diff.Deferred }
+	// A leader that a surge is replacing must not outrank its own successor.
+	leads := func(in *instance) bool {
+		return in.Role == observe.Leader && (in.outdated == noReason || !in.group.surgesByOrdinal())
+	}
 	return cmp.Or(
 		falseFirst(foreign(x), foreign(y)),
-		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
+		falseFirst(!leads(x), !leads(y)),
 		falseFirst(!fixed(x), !fixed(y)),
 		falseFirst(diverged(x), diverged(y)),
+		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
 		falseFirst(!x.available(), !y.available()),
 	)
 }

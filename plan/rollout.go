@@ -54,7 +54,7 @@ func (b *builder) holdLeader(g *group) {
 		}
 	}
 	switch {
-	case policy == desired.OnApproval, policy == desired.InPlace && leader.slot == nil:
+	case policy == desired.OnApproval, policy == desired.InPlace && leader.slot == nil && g.set.members != nil:
 		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
 			b.holdDisruption(leader, h)
 		}
@@ -127,7 +127,7 @@ func (s *slot) makesRoom() *instance {
 func (g *group) room() int {
 	room := g.set.size + g.set.surge
 	for in := range each(g.instances) {
-		if !in.Temporary && (in.fate >= late || in.fate == serves) {
+		if !in.Temporary && (in.fate >= late || in.fate == serves) || in.is(inFlight) {
 			room--
 		}
 	}
@@ -282,17 +282,33 @@ func compareDisruptions(x, y *instance) int {
 	)
 }
 
-// overBudget holds every disruption of a set that cannot be ordered within its
-// budget. Once all of them are approved, it drops the budget instead.
-func (b *builder) overBudget(g *group) {
-	const message = "no order keeps its set within the budget"
-	approved := true
+// spenders returns what draws on a set's budget: the instances that are
+// disrupted or, if there are none, the new ones that need room.
+func (g *group) spenders() (spenders []*instance) {
 	for in := range each(g.instances) {
 		if in.disrupted() {
-			if h := b.unapproved(in, toBreakBudget, OverBudget, message); h != nil {
-				b.holdDisruption(in, h)
-				approved = false
-			}
+			spenders = append(spenders, in)
+		}
+	}
+	if spenders != nil {
+		return spenders
+	}
+	for s := range each(g.slots) {
+		if s.takesRoom() {
+			spenders = append(spenders, s.current)
+		}
+	}
+	return spenders
+}
+
+// overBudget holds all that draws on a budget which no order keeps. Once all of
+// that is approved, it drops the budget instead.
+func (b *builder) overBudget(g *group) {
+	approved := true
+	for _, in := range g.spenders() {
+		if h := b.unapproved(in, toBreakBudget, OverBudget, "no order keeps its set within the budget"); h != nil {
+			b.holdDisruption(in, h)
+			approved = false
 		}
 	}
 	g.set.unbudgeted, b.heldMore = approved, true

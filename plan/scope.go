@@ -35,7 +35,7 @@ func (b *builder) scope(policies map[desired.Key]policy) {
 		case targeted != nil && !targeted[g.index]:
 			bar(Left, "it is not targeted", "add it to Options.Targets", true)
 		case r == nil:
-		case r.Leave != nil:
+		case r.Leave != nil && g.barrier == nil:
 			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "unset its Leave", !r.Leave.Blocks && !b.options.Destroy)
 		case r.Mode == desired.External && (g.barrier == nil || b.options.Destroy):
 			bar(Foreign, "it is external", "", true)

@@ -168,7 +168,7 @@ func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subje
 // times, unless it claims or is bound to something that could stand in the way.
 func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
 	entangled := func(in *observe.Instance) bool {
-		return in.Links == nil || len(in.Claims) > 0 ||
+		return in.Links == nil || len(in.Claims) > 0 || !present(in) ||
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.Link == desired.Bound })
 	}
 	if op.Action != plan.Delete || op.Observed.Temporary || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
