@@ -1,0 +1,148 @@
+package compose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A comparison is a container, and the service that it should be a replica of.
+type comparison struct {
+	plan.Subject
+	service *service
+	replica *replica
+}
+
+func serviceChecks() []plan.Check {
+	return []plan.Check{
+		serviceCheck("state", checkState),
+		divergenceCheck("configuration", checkConfiguration),
+		divergenceCheck("image", checkImage),
+		divergenceCheck("networks", checkNetworks),
+		divergenceCheck("mounts", checkMounts),
+		divergenceCheck("references", checkReferences),
+	}
+}
+
+func serviceCheck(name string, check func(comparison) plan.Finding) plan.Check {
+	return plan.NewCheck(name, func(p plan.Pair[types.ServiceConfig, struct{}]) (plan.Finding, error) {
+		s, badService := dataOf[service](p.Resource.Data)
+		r, badReplica := dataOf[replica](p.Instance.Data)
+		if err := cmp.Or(badService, badReplica); err != nil {
+			return plan.Finding{}, err
+		}
+		return check(comparison{p.Subject, s, r}), nil
+	})
+}
+
+// divergenceCheck returns a check that has a container recreated if it finds anything.
+func divergenceCheck(name string, find func(comparison) (message string, changes diff.Changes)) plan.Check {
+	return serviceCheck(name, func(c comparison) plan.Finding {
+		message, changes := find(c)
+		if message == "" && len(changes) == 0 {
+			return plan.Finding{}
+		}
+		for i := range changes {
+			changes[i].Impact = diff.Replace
+		}
+		return plan.Finding{Impact: diff.Replace, Message: message, Changes: changes}
+	})
+}
+
+// checkState finds what no policy can overlook.
+func checkState(c comparison) plan.Finding {
+	switch r := c.replica; {
+	case r.State.Status == container.StateDead:
+		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it is dead"}
+	case r.orphanedOf != "":
+		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares a namespace with a container of " + r.orphanedOf + " that is gone"}
+	case r.State.Status == container.StatePaused && c.service.starts:
+		return plan.Finding{Impact: diff.Update, Repair: true, Message: "it is paused, and should be running"}
+	}
+	return plan.Finding{}
+}
+
+// visible are the attributes that a container shows much as they were declared.
+// They never decide anything: they explain a fingerprint that differs.
+type visible struct {
+	Image       string            `json:"image,omitempty"`
+	Command     string            `json:"command,omitempty"`
+	Entrypoint  string            `json:"entrypoint,omitempty"`
+	Environment map[string]string `json:"environment"`
+	Labels      map[string]string `json:"labels"`
+	User        string            `json:"user,omitempty"`
+	WorkingDir  string            `json:"working_dir,omitempty"`
+}
+
+// visibleRules hide the places where people put secrets. The patterns are valid.
+var visibleRules, _ = diff.Compile(diff.Sensitive("command", "entrypoint", "environment.*", "labels.*"))
+
+func checkConfiguration(c comparison) (string, diff.Changes) {
+	if c.Record.Digest == c.Digest {
+		return "", nil
+	}
+	const between = "\x00"
+	config, live := &c.service.config, c.replica.Config
+	changes, err := visibleRules.Compare(
+		visible{
+			config.Image, strings.Join(config.Command, between), strings.Join(config.Entrypoint, between),
+			config.Environment.ToMapping(), config.Labels, config.User, config.WorkingDir,
+		},
+		visible{
+			live.Image, strings.Join(live.Cmd, between), strings.Join(live.Entrypoint, between),
+			types.NewMapping(live.Env), live.Labels, live.User, live.WorkingDir,
+		},
+	)
+	if err != nil || len(changes) == 0 {
+		return "its configuration has changed", nil
+	}
+	return "", changes
+}
+
+func checkImage(c comparison) (string, diff.Changes) {
+	image, labels := &c.service.image, c.replica.Config.Labels
+	switch {
+	case image.digest != "" && image.digest != labels[labelImage] && (image.id == "" || image.id != c.replica.Image):
+		return "its image now resolves to " + shortDigest(image.digest), nil
+	case image.volumes != "" && image.volumes != labels[labelImageVolumes]:
+		return "an image that it mounts has changed", nil
+	}
+	return "", nil
+}
+
+// checkNetworks finds a running container that has lost a network. One that is
+// not running is simply attached again.
+func checkNetworks(c comparison) (string, diff.Changes) {
+	for _, f := range c.service.networks {
+		if c.replica.State.Status == container.StateRunning && f.found != nil && !isOn(c.replica.InspectResponse, f.found) {
+			return "it is not on " + f.key.String(), nil
+		}
+	}
+	return "", nil
+}
+
+func checkMounts(c comparison) (string, diff.Changes) {
+	for _, v := range c.service.config.Volumes {
+		f := c.service.volumes.byKey[v.Source]
+		if v.Type == types.VolumeTypeVolume && f != nil && !slices.ContainsFunc(c.replica.Mounts, func(m container.MountPoint) bool {
+			return m.Type == mount.TypeVolume && m.Name == f.name
+		}) {
+			return "it does not mount the volume " + f.name, nil
+		}
+	}
+	return "", nil
+}
+
+func checkReferences(c comparison) (string, diff.Changes) {
+	if c.replica.strayedTo != "" {
+		return "it shares with a replica of " + c.replica.strayedTo + " that is not the first", nil
+	}
+	return "", nil
+}

@@ -1,0 +1,183 @@
+package compose
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// A replica is a container of an enabled service. It is its instance's Data.
+type replica struct {
+	*container.InspectResponse
+
+	orphanedOf string // a service whose namespace it shares, in a container that is gone
+	strayedTo  string // a service to which it is bound through the wrong replica
+}
+
+func (t *translation) addContainers() {
+	anchors := t.anchors()
+	t.instances = slices.Grow(t.instances, len(t.engine.containers))
+	for _, c := range t.engine.containers {
+		in := observe.Instance{
+			Key: desired.Key{Kind: KindContainer, Name: containerName(c)}, ID: c.ID,
+			Claims: append(t.addresses.claims(publishedOn(c)), nameClaim(containerName(c))),
+		}
+		name, isReplica := t.serviceOf(c)
+		if isReplica {
+			in.Key, in.Ordinal, in.Record = desired.Key{Kind: KindService, Name: name}, numberOf(c), recordOf(c.Config.Labels)
+		}
+		if s := t.services[name]; isReplica && s != nil {
+			t.observeReplica(&in, s, c, anchors)
+		} else {
+			t.observeOther(&in, c)
+		}
+		t.instances = append(t.instances, in)
+	}
+}
+
+// isOurs reports whether Compose made a container for this project. One that
+// only inherits labels from an image that Compose built has no fingerprint.
+func (t *translation) isOurs(c *container.InspectResponse) bool {
+	labels := c.Config.Labels
+	_, fingerprinted := labels[labelFingerprint]
+	return labels[labelProject] == t.project.Name && labels[labelService] != "" && fingerprinted && labels[labelHook] == ""
+}
+
+// serviceOf returns the service of which a container is a replica.
+func (t *translation) serviceOf(c *container.InspectResponse) (name string, isReplica bool) {
+	if !t.isOurs(c) || c.Config.Labels[labelOneOff] == "True" {
+		return "", false
+	}
+	return c.Config.Labels[labelService], true
+}
+
+func numberOf(c *container.InspectResponse) int {
+	number, err := strconv.ParseUint(c.Config.Labels[labelNumber], 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(number)
+}
+
+// An anchor is where a service's dependents belong. Compose binds them to the
+// replica whose name sorts first, and a plan to that with the lowest number;
+// from ten replicas on, those can differ.
+type anchor struct {
+	first, lowest *container.InspectResponse
+}
+
+func (t *translation) anchors() map[string]anchor {
+	anchors := map[string]anchor{}
+	for _, c := range t.engine.containers {
+		name, isReplica := t.serviceOf(c)
+		if !isReplica || c.State.Status == container.StateRemoving {
+			continue
+		}
+		a, seen := anchors[name]
+		if !seen {
+			a = anchor{c, c}
+		} else if numberOf(c) < numberOf(a.lowest) {
+			a.lowest = c
+		}
+		anchors[name] = a
+	}
+	return anchors
+}
+
+func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
+	r := &replica{InspectResponse: c}
+	in.Data = r
+	in.Phase, in.Health = s.wait.standing(c.State)
+	in.Temporary = isTemporary(containerName(c), s.nameOf(in.Ordinal))
+	in.Links = t.facilityLinks(c, s.needs, c.State.Status != container.StateDead && in.Phase != observe.Terminating)
+
+	for _, b := range bindings(&s.config, c.HostConfig) {
+		if to := t.engine.byID[b.id]; to != nil {
+			if name, _ := t.serviceOf(to); name != b.service {
+				continue // it was made from another definition
+			}
+			if a := anchors[b.service]; a.first != nil && to != a.first && numberOf(to) != numberOf(a.lowest) {
+				r.strayedTo = b.service
+			}
+		} else if b.attribute != volumesFrom {
+			r.orphanedOf = b.service
+		} else if s.policy == Never {
+			continue // it keeps the volumes, and runs without their source
+		}
+		in.Links = withLink(in.Links, observe.Link{On: desired.Key{Kind: KindService, Name: b.service}, Link: desired.Bound, ID: b.id})
+	}
+}
+
+// isTemporary reports whether a name is the usual one behind a short id.
+func isTemporary(name, usual string) bool {
+	id, ok := strings.CutSuffix(name, "_"+usual)
+	return ok && id != "" && len(id) <= shortID && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+// observeOther describes a container that no enabled service wants.
+func (t *translation) observeOther(in *observe.Instance, c *container.InspectResponse) {
+	in.Phase, _ = Wait{}.standing(c.State)
+	in.Links = t.facilityLinks(c, nil, isLive(c))
+	if in.Controller = t.keeperOf(c); in.Controller == "" {
+		for _, name := range parseDependsOn(c.Config.Labels[labelDependsOn]) {
+			in.Links = withLink(in.Links, observe.Link{On: t.serviceKey(name)})
+		}
+	}
+}
+
+// keeperOf says why such a container is not the plan's to remove, if it is not.
+func (t *translation) keeperOf(c *container.InspectResponse) string {
+	name, isReplica := t.serviceOf(c)
+	_, enabled := t.project.Services[name]
+	ended := c.State.Status == container.StateExited || c.State.Status == container.StateDead
+	switch {
+	case !t.isOurs(c):
+		return "something outside the project"
+	case !isReplica && !ended:
+		return "compose run"
+	case isReplica && enabled:
+		return "a provider"
+	case isReplica && t.isDisabled(name):
+		return "a disabled service"
+	case !t.options.RemoveOrphans:
+		return "an earlier version of the project"
+	}
+	return ""
+}
+
+// facilityLinks returns a container's holds on the networks and volumes that it
+// needs or that may be deleted. Any other, such as a network that it was
+// connected to by hand, is none of the plan's business.
+func (t *translation) facilityLinks(c *container.InspectResponse, needs map[desired.Key]bool, withNetworks bool) []observe.Link {
+	links := []observe.Link{} // not nil: it has no others
+	add := func(f *facility, link desired.Link) {
+		if f != nil && (needs[f.key] || f.atRisk) {
+			links = withLink(links, observe.Link{On: f.key, Link: link, ID: f.found.id})
+		}
+	}
+	for name := range sorted(endpoints(c)) {
+		if f := t.networks.byFound[name]; withNetworks && f != nil && isOn(c, f.found) {
+			add(f, desired.Attached)
+		}
+	}
+	for _, m := range c.Mounts {
+		if m.Type == mount.TypeVolume {
+			add(t.volumes.byFound[m.Name], desired.Bound)
+		}
+	}
+	return links
+}
+
+// withLink adds a link once, though a container may hold one thing in several ways.
+func withLink(links []observe.Link, link observe.Link) []observe.Link {
+	if slices.Contains(links, link) {
+		return links
+	}
+	return append(links, link)
+}

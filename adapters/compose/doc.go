@@ -1,0 +1,30 @@
+// Package compose plans `docker compose up`, `create` and `down`.
+//
+// A compose-go project and the engine's inspect output go in, and a plan comes
+// out. Nothing here talks to an engine, and no input is changed.
+//
+//	p, err := compose.Plan(project, state, compose.Options{})
+//
+// It reads and writes Compose's own labels and fingerprints, so a project that
+// Compose started plans as unchanged. It has been tested against recordings of
+// Compose's planner and a model of an engine, and never against a real engine.
+//
+// # Carrying out a plan
+//
+// An operation's Instance is the id of a container or a network, or the name of
+// a volume. A create must return that in [plan.Done].
+//
+//	kind       action          what to do
+//	service    create, rename  see [ContainerOf]
+//	           start, stop     start or stop the container
+//	           delete          remove the container, but not its volumes
+//	           attach, detach  connect it to the Peer network, or disconnect it
+//	           update          unpause it, if it is still paused
+//	           await           see [WaitOf]
+//	container  stop, delete    the same, for a one-off
+//	network    create, delete  Value is a types.NetworkConfig, with CustomLabels
+//	volume     create, delete  Value is a types.VolumeConfig, with CustomLabels
+//	provider   run, delete     Value is a types.ServiceConfig; call its up or down
+//
+// The labels are the record: there is no need to store an operation's Record.
+package compose

@@ -1,0 +1,74 @@
+package compose
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+)
+
+// attributeOrder is the order in which compose-go wrote a service until v2.15.
+// Later releases moved the fields, but Compose goes on hashing them in this
+// order, followed by any others by name.
+var attributeOrder = strings.Fields(`
+	annotations attach develop blkio_config cap_add cap_drop cgroup_parent cgroup cpu_count cpu_percent
+	cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpus cpuset cpu_shares command configs container_name
+	credential_spec deploy device_cgroup_rules devices dns dns_opt dns_search dockerfile domainname entrypoint
+	provider environment env_file expose extends external_links extra_hosts group_add gpus hostname healthcheck
+	image init ipc isolation labels label_file links logging log_driver log_opt mem_limit mem_reservation
+	memswap_limit mem_swappiness mac_address models net network_mode networks oom_kill_disable oom_score_adj pid
+	pids_limit platform ports privileged read_only restart runtime secrets security_opt shm_size stdin_open
+	stop_grace_period stop_signal storage_opt sysctls tmpfs tty ulimits use_api_socket user userns_mode uts
+	volume_driver volumes volumes_from working_dir pre_start post_start pre_stop pull_refresh_after`)
+
+// ServiceFingerprint returns what `docker compose config --hash` prints for a
+// service. A container's label differs from it if the service shares namespaces
+// or volumes with another, as that is first resolved to a container.
+func ServiceFingerprint(service types.ServiceConfig) (string, error) {
+	service.Build, service.PullPolicy, service.Scale, service.DependsOn, service.Profiles = nil, "", nil, nil, nil
+	if service.Deploy != nil {
+		service.Deploy = new(*service.Deploy)
+		service.Deploy.Replicas = nil
+	}
+	document, err := json.Marshal(service)
+	if err != nil {
+		return "", err
+	}
+	var attributes map[string]json.RawMessage
+	if err := json.Unmarshal(document, &attributes); err != nil {
+		return "", err
+	}
+	members := make([]string, 0, len(attributes))
+	for _, name := range attributeOrder {
+		if value, ok := attributes[name]; ok {
+			members = append(members, strconv.Quote(name)+":"+string(value))
+			delete(attributes, name)
+		}
+	}
+	for name, value := range sorted(attributes) {
+		members = append(members, strconv.Quote(name)+":"+string(value))
+	}
+	return hexSum([]byte("{" + strings.Join(members, ",") + "}")), nil
+}
+
+// NetworkFingerprint returns the fingerprint that Compose stores on a network.
+func NetworkFingerprint(network types.NetworkConfig) string {
+	document, _ := json.Marshal(network) // it holds only strings and booleans
+	return hexSum(document)
+}
+
+// VolumeFingerprint returns the fingerprint that Compose stores on a volume.
+func VolumeFingerprint(volume types.VolumeConfig) string {
+	volume.Driver = cmp.Or(volume.Driver, "local")
+	document, _ := json.Marshal(volume) // it holds only strings and booleans
+	return hexSum(document)
+}
+
+func hexSum(document []byte) string {
+	sum := sha256.Sum256(document)
+	return hex.EncodeToString(sum[:])
+}

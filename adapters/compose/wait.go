@@ -1,0 +1,87 @@
+package compose
+
+import (
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/moby/moby/api/types/container"
+
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A Wait is what a service's dependents wait for.
+type Wait struct {
+	// Condition is types.ServiceConditionHealthy or
+	// types.ServiceConditionCompletedSuccessfully; the second if they want both.
+	Condition string
+
+	// Required is false if all that wait can do without: a container that will
+	// never meet the condition then ends the await as if it had.
+	Required bool
+}
+
+// WaitOf returns what an await of [plan.Ready] waits for. It is the zero Wait
+// for any other operation.
+func WaitOf(op plan.Operation) Wait {
+	if s, ok := op.Data.(*service); ok && op.Action == plan.Await && op.Until == plan.Ready {
+		return s.wait
+	}
+	return Wait{}
+}
+
+// MetBy reports whether a container is as the dependents want it.
+func (w Wait) MetBy(state *container.State) bool {
+	switch {
+	case state == nil:
+		return false
+	case w.Condition == types.ServiceConditionCompletedSuccessfully:
+		return state.Status == container.StateExited && state.ExitCode == 0
+	case w.Condition == types.ServiceConditionHealthy:
+		return state.Status == container.StateRunning && state.Health != nil && state.Health.Status == container.Healthy
+	}
+	return false
+}
+
+func (t *translation) awaits(d types.ServiceDependency) bool {
+	return t.options.Command != Create &&
+		(d.Condition == types.ServiceConditionHealthy || d.Condition == types.ServiceConditionCompletedSuccessfully)
+}
+
+// waits returns the Wait of each service that has one.
+func (t *translation) waits() map[string]Wait {
+	waits := map[string]Wait{}
+	for _, config := range t.project.Services {
+		for name, d := range config.DependsOn {
+			if !t.awaits(d) {
+				continue
+			}
+			w := waits[name]
+			if w.Required = w.Required || d.Required; w.Condition != types.ServiceConditionCompletedSuccessfully {
+				w.Condition = d.Condition
+			}
+			waits[name] = w
+		}
+	}
+	return waits
+}
+
+// standing returns a container's phase and health. A job that others wait for
+// has completed once it succeeds; any other container that exits is stopped.
+func (w Wait) standing(state *container.State) (observe.Phase, observe.Health) {
+	health := observe.Unknown
+	if w.MetBy(state) {
+		health = observe.Ready
+	}
+	switch state.Status {
+	case container.StateRemoving:
+		return observe.Terminating, health
+	case container.StateDead:
+		return observe.Completed, health
+	case container.StateCreated, container.StateExited:
+		if health == observe.Ready {
+			return observe.Completed, health
+		}
+		return observe.Stopped, health
+	default:
+		return observe.Running, health
+	}
+}
