@@ -34,7 +34,7 @@ type Listing struct {
 }
 
 // Snapshot returns the listing with an instance for each object. Each edit then sees each instance, and may
-// say more of it; see [Set.Place].
+// say more of it; see [Edit] and [Set.Place].
 //
 // The error joins one that wraps [ErrInvalidObject] for each object at fault.
 func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*observe.Snapshot, error) {
@@ -60,6 +60,15 @@ func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*
 		return nil, err
 	}
 	return snapshot.WithUnobserved(listing.Unobserved...), nil
+}
+
+// Edit returns an edit for [Adapter.Snapshot] that sees the instances whose objects are of type T.
+func Edit[T Object](edit func(*observe.Instance, T)) func(*observe.Instance) {
+	return func(in *observe.Instance) {
+		if obj, ok := in.Value.(T); ok {
+			edit(in, obj)
+		}
+	}
 }
 
 func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {

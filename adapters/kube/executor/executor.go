@@ -9,8 +9,8 @@
 //	}
 //
 // Nothing blocks. An operation that must wait, or finds that the object is no longer as it was listed, answers
-// [plan.NotYet], and the next plan carries on. With a client that reads from a cache, lay an observe.Tracker
-// over the snapshot and wrap [Executor.Do] in [plan.Tracked], so that no write is sent twice.
+// [plan.NotYet], and the next plan carries on. With a client that reads from a cache, use [Executor.Overlay]
+// and [Executor.Tracked] too, so that no write is sent twice.
 package executor
 
 import (
@@ -18,8 +18,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -42,11 +44,14 @@ type Executor struct {
 	client  client.Client
 	adapter *kube.Adapter
 	futile  *lru.Cache // of futileApply
+
+	mu       sync.Mutex
+	trackers *cache.Expiring // of *observe.Tracker, by scope
 }
 
 // New returns an Executor.
 func New(c client.Client, adapter *kube.Adapter) *Executor {
-	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit)}
+	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit), trackers: cache.NewExpiring()}
 }
 
 // Do is a [plan.Func] for create, update, delete, stamp, forget and await. Kubernetes has no general way to

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
@@ -36,12 +36,13 @@ func Define(crd object.Map) (*Definition, error) {
 	if object.GVK(crd) != DefinitionKind.WithVersion("v1") {
 		return nil, errors.New("it is not a CustomResourceDefinition of apiextensions.k8s.io/v1")
 	}
-	crd, err := object.Clone(crd)
+	text, err := json.Marshal(crd)
 	if err != nil {
 		return nil, err
 	}
+	// Unlike the converter of unstructured objects, a JSON decoder names the field at fault.
 	var decoded apiextensionsv1.CustomResourceDefinition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(crd, &decoded); err != nil {
+	if err := json.Unmarshal(text, &decoded); err != nil {
 		return nil, err
 	}
 	spec := decoded.Spec

@@ -26,14 +26,14 @@ type recordedCase struct {
 
 func recordedCases(tb testing.TB) ([]recordedCase, kinds.Catalog) {
 	tb.Helper()
-	text, err := os.ReadFile("testdata/cache-crd.json")
+	text, err := os.ReadFile("../../testdata/cache-crd.json")
 	require.NoError(tb, err)
 	var crd object.Map
 	require.NoError(tb, json.Unmarshal(text, &crd))
 	catalog, err := kinds.Catalog{}.With(crd)
 	require.NoError(tb, err)
 
-	text, err = os.ReadFile("testdata/cases.jsonl")
+	text, err = os.ReadFile("../../testdata/cases.jsonl")
 	require.NoError(tb, err)
 	var cases []recordedCase
 	for line := range bytes.Lines(text) {

@@ -38,9 +38,10 @@ var states = map[status.Status]State{
 	status.TerminatingStatus: Terminating,
 }
 
-// Of judges a live object by the conventions of kstatus, and is stricter in three ways that matter to
-// whatever waits for the object: a condition counts only for the generation that it observed, a Job is
-// ready when it is complete rather than when it has started, and an APIService when it is available.
+// Of judges a live object by the conventions of kstatus, and is stricter in four ways that matter to
+// whatever waits for the object: a condition counts only for the generation that it observed, a Pod that has
+// failed is not ready, a Job is ready when it is complete rather than when it has started, and an APIService
+// when it is available.
 func Of(live object.Map) Health {
 	generation, _ := object.Int(object.Get(live, "metadata", "generation"))
 	state, message := judge(live, generation)
@@ -67,6 +68,9 @@ func judge(live object.Map, generation int64) (State, string) {
 		if observed, ok := object.Int(object.Get(condition(view, kind), "observedGeneration")); ok && observed < generation {
 			return Progressing, fmt.Sprintf("condition %s is about generation %d, not %d", kind, observed, generation)
 		}
+	}
+	if object.GVK(live).GroupKind().String() == "Pod" && object.String(view, "status", "phase") == "Failed" {
+		return Failed, result.Message
 	}
 	if kind, ok := awaited[object.GVK(live).GroupKind().String()]; ok && state == Ready && object.String(condition(view, kind), "status") != "True" {
 		return Progressing, "condition " + kind + " is not true yet"

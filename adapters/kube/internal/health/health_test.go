@@ -39,6 +39,7 @@ func TestOf(t *testing.T) {
 		{"failed Job", job + `status: {conditions: [{type: Failed, status: "True"}]}`, health.Failed},
 		{"unavailable APIService", apiService + `status: {conditions: [{type: Available, status: "False"}]}`, health.Progressing},
 		{"unschedulable Pod", `apiVersion: v1, kind: Pod, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`, health.Progressing},
+		{"evicted Pod", `apiVersion: v1, kind: Pod, status: {phase: Failed, reason: Evicted}`, health.Failed},
 		{"unreadable status", custom + `status: {conditions: fine}`, health.Unknown},
 		{"unreadable Pod status", `apiVersion: v1, kind: Pod, status: {phase: Running, containerStatuses: [1]}`, health.Unknown},
 	} {
