@@ -42,3 +42,11 @@ func (p *Plan) Without(drop func(before, after Operation) bool) (faulty *Plan, d
 	}
 	return faulty, dropped
 }
+
+// Edges returns the number of edges, without describing the operations.
+func (p *Plan) Edges() (n int) {
+	for i := range int32(p.Len()) {
+		n += len(p.after.Of(i))
+	}
+	return n
+}

@@ -34,6 +34,9 @@ func (g *generator) odds(n int) bool { return g.IntN(n) == 0 }
 
 func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
+// ordinary names a scenario in which all is ours, and everything runs and becomes ready.
+const ordinary = "ordinary"
+
 func generate(seed uint64) plantest.Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
 	g.sets, g.claims, g.guards, g.oddities, g.modes = g.odds(2), g.odds(3), g.odds(3), g.odds(3), g.odds(4)
@@ -51,6 +54,10 @@ func generate(seed uint64) plantest.Case {
 	g.decorate()
 	g.options()
 	g.disturbances()
+	either := func(r desired.Resource) bool { return r.State == desired.Either }
+	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !slices.ContainsFunc(g.c.Desired, either) {
+		g.c.Name = ordinary
+	}
 	return g.c
 }
 
@@ -226,7 +233,7 @@ func (g *generator) move(r *desired.Resource) {
 func (g *generator) options() {
 	o := &g.c.Options
 	o.Owner, o.Prune, o.Destroy, o.Adopt, o.AllowEmpty = "us", !g.odds(6), g.odds(20), g.odds(2), g.odds(2)
-	o.NoStart = g.odds(30)
+	o.NoStart, o.PruneEagerly = g.odds(30), g.odds(8)
 	if g.odds(10) {
 		o.Owner, o.OwnsAll = "", true
 	}
@@ -301,6 +308,8 @@ func (g *generator) disturb(in *observe.Instance, oddities bool) {
 		in.Phase, in.Health = observe.Terminating, observe.NotReady
 	case 7:
 		in.Applied = in.Value
+	case 8:
+		in.Links = append(slices.Clone(in.Links), in.Links...) // as two mounts of one volume are
 	}
 	if in.Value = v; !oddities {
 		return

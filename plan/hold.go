@@ -324,7 +324,7 @@ func (b *builder) holdReplacementsFor(in *instance) {
 // holdPrunes has prunes wait while a put is held: what is pruned may be what
 // that put is to take the place of.
 func (b *builder) holdPrunes() {
-	if !b.options.Prune || b.options.Destroy {
+	if !b.options.Prune || b.options.PruneEagerly || b.options.Destroy {
 		return
 	}
 	for s := range each(b.slots) {

@@ -186,6 +186,13 @@ func TestHolds(t *testing.T) {
 			held x/disk: forbidden
 			held x/old: blocked by x/disk`,
 	}, {
+		Name:     "an eager prune waits only for what holds it",
+		Observed: instances{{Key: key("soft/theirs"), ID: "1", Owner: "them"}},
+		Previous: resources{res("soft/old", 1), res("soft/used", 1), res("soft/b", 1, needs("uses soft/used"))},
+		Desired:  resources{res("soft/theirs", 1), res("soft/b", 2)},
+		Options:  plan.Options{Owner: "us", Prune: true, PruneEagerly: true},
+		Order:    []string{"update soft/b | delete soft/old", "update soft/b < delete soft/used"},
+	}, {
 		Name:    "a missing external holds what needs it, however indirectly",
 		Desired: resources{res("soft/x", 0, external), res("soft/a", 1, needs("uses soft/x")), res("soft/b", 1, needs("uses soft/a"))},
 		Want: `

@@ -28,9 +28,7 @@ func (b *builder) inspect() {
 			ties = make([]tie, 0, max(room, min(4*(len(b.instances)-int(in.index)), 1024)))
 		}
 		in.ties = b.appendTies(ties, in, &record)
-		if len(in.ties) <= cap(ties) {
-			ties = in.ties[len(in.ties):]
-		}
+		ties = in.ties[len(in.ties):]
 
 		if b.isJudged(in) {
 			b.judge(in, &record)
@@ -62,8 +60,8 @@ func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []
 	for link := range each(in.Links) {
 		dst = b.appendTie(dst, in, b.groupOf(&link.On), link, true)
 	}
-	observed := sortTies(dst)
-	in.ties = observed
+	dst = sortTies(dst)
+	in.ties = dst // those that are observed, for now
 
 	// Which source speaks for each sort of link, where observation does not.
 	const none, fromRecord, fromSpec = 0, 1, 2
@@ -88,7 +86,7 @@ func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []
 		} else {
 			to = b.groupOf(&link.On)
 		}
-		if source[link.Link] == fromRecord && (len(observed) == 0 || !hasLink(in.tiesTo(to.index), link.Link)) {
+		if source[link.Link] == fromRecord && (len(in.ties) == 0 || !hasLink(in.tiesTo(to.index), link.Link)) {
 			dst = b.appendTie(dst, in, to, link, false)
 		}
 	}

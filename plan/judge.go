@@ -33,7 +33,8 @@ func (v Verdict) String() string {
 			parts = append(parts, f.Message)
 			continue
 		}
-		for _, c := range f.Changes[:min(len(f.Changes), shown)] {
+		costliest := slices.SortedStableFunc(slices.Values(f.Changes), func(x, y diff.Change) int { return int(y.Impact) - int(x.Impact) })
+		for _, c := range costliest[:min(len(costliest), shown)] {
 			parts = append(parts, c.String())
 		}
 		if more := len(f.Changes) - shown; more > 0 {

@@ -26,6 +26,10 @@ type Options struct {
 	Prune      bool
 	AllowEmpty bool
 
+	// PruneEagerly has a prune wait only for what holds it. Otherwise prunes
+	// follow all puts, and wait while any is held.
+	PruneEagerly bool
+
 	// Destroy deletes everything, and needs Owner or OwnsAll. The spec still
 	// gives links and protection. Such a plan is [Converged] when all is gone.
 	Destroy bool

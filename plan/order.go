@@ -262,6 +262,9 @@ func (b *builder) beforeReplacement(g *group) stepID {
 
 // prunesLast has prunes follow all puts, unless a put needs them gone.
 func (b *builder) prunesLast() {
+	if b.options.PruneEagerly {
+		return
+	}
 	var (
 		puts  stepID
 		found bool

@@ -1,0 +1,34 @@
+# Every folder with a go.mod is a module of its own.
+MODULES := $(sort $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod)))
+TOOLS   := $(CURDIR)/.tools
+LINT    := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+
+# The race detector needs a C compiler.
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+
+in_each_module = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
+
+.PHONY: test e2e lint bench api api-baseline installs portable
+
+test: ## Every module's tests. Needs no server.
+	$(call in_each_module,go test $(RACE) ./...)
+
+KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
+DOCKER_COMPOSE     ?= $(TOOLS)/compose/bin/docker-compose
+export KUBEBUILDER_ASSETS DOCKER_COMPOSE
+
+e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server and Compose.
+	$(call in_each_module,if grep -rqs --include='*_test.go' '^//go:build e2e' . && [ $$module != . ]; then go test -tags e2e -run E2E -count=1 -timeout 15m ./...; fi)
+
+$(TOOLS)/kubernetes/bin/kube-apiserver:
+	micromamba create -q -y -p $(TOOLS)/kubernetes -c conda-forge kubernetes-server kubernetes-client etcd
+
+$(TOOLS)/compose/bin/docker-compose:
+	micromamba create -q -y -p $(TOOLS)/compose -c conda-forge docker-compose
+
+lint: $(LINT) ## gofmt, go vet and golangci-lint, tests included.
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "not formatted: $$unformatted"; exit 1; }
+	$(call in_each_module,go mod tidy -diff && go vet -tags e2e ./... && $(LINT) run ./...)
+
+$(LINT):
+	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
