@@ -35,7 +35,7 @@ type Controller struct {
 func (s *Server) Run(t *testing.T, setup func(manager.Manager) error) *Controller {
 	t.Helper()
 	c := &Controller{server: s, tap: &tap{}}
-	tapped := rest.CopyConfig(s.config)
+	tapped := rest.CopyConfig(s.Config)
 	tapped.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{c.tap, next} })
 	var log lines
 	mgr, err := manager.New(tapped, manager.Options{

@@ -38,7 +38,8 @@ type Server struct {
 	// Client is the test's own. It has no cache, and its writes are not counted.
 	Client client.Client
 
-	config *rest.Config
+	// Config is an administrator's.
+	Config *rest.Config
 }
 
 // Start starts a server with the CRDs in some files or folders. The scheme must have the core kinds.
@@ -56,7 +57,7 @@ func Start(t *testing.T, scheme *runtime.Scheme, crdPaths ...string) *Server {
 
 	c, err := client.New(config, client.Options{Scheme: scheme})
 	require.NoError(t, err)
-	return &Server{Client: c, config: config}
+	return &Server{Client: c, Config: config}
 }
 
 // Namespace creates a namespace with the service account that Pods need, and returns its name.
