@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/manifest"
+)
+
+// files is the world as kubectl get printed it.
+type files []kube.Object
+
+func (c *command) readLive() (files, error) {
+	manifests, err := manifest.Options{Stdin: c.stdin}.ReadPaths(c.live...)
+	if err != nil {
+		return nil, err
+	}
+	type identity struct {
+		kind                          schema.GroupKind
+		namespace, name, uid, version string
+	}
+	var live files
+	seen, managed := map[identity]bool{}, false
+	for _, obj := range manifest.Objects(manifests) {
+		// kubectl get all,deployments prints each Deployment twice.
+		id := identity{kindOf(obj), obj.GetNamespace(), obj.GetName(), string(obj.GetUID()), obj.GetResourceVersion()}
+		if !seen[id] {
+			seen[id], live = true, append(live, obj)
+		}
+		managed = managed || len(obj.GetManagedFields()) > 0
+	}
+	if len(live) > 0 && !managed {
+		fmt.Fprintln(c.stderr, "warning: the live objects have no managedFields, so removed fields may be missed; use kubectl get --show-managed-fields")
+	}
+	return live, nil
+}
+
+func (f files) configure(context.Context, []schema.GroupKind) kube.Config {
+	crds := slices.DeleteFunc(slices.Clone(f), func(obj kube.Object) bool { return kindOf(obj) != definitionKind })
+	return kube.Config{Namespace: metav1.NamespaceDefault, CRDs: crds}
+}
+
+func (f files) namespaced(kind schema.GroupKind) bool {
+	i := slices.IndexFunc(f, func(obj kube.Object) bool { return kindOf(obj) == kind })
+	return i >= 0 && f[i].GetNamespace() != ""
+}
+
+func (f files) read(_ context.Context, s *set) (kube.Listing, error) {
+	return kube.Listing{Owner: s.owner, Objects: f}, nil
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A report says what is applied and healthy. It is what apply prints with -o json.
+type report struct {
+	Objects []objectReport `json:"objects"`
+	Held    []holdReport   `json:"held"`
+}
+
+type objectReport struct {
+	Key desired.Key `json:"key"`
+	// Desired is false for an object that has left the manifests and is not gone yet.
+	Desired bool `json:"desired"`
+	// Applied says that an apply of its manifest would change nothing.
+	Applied bool   `json:"applied"`
+	Health  string `json:"health"`
+	Failed  bool   `json:"failed,omitzero"`
+	Message string `json:"message,omitzero"`
+}
+
+type holdReport struct {
+	Key      desired.Key   `json:"key"`
+	Code     string        `json:"code"`
+	Message  string        `json:"message"`
+	Approval plan.Approval `json:"approval,omitzero"`
+	// Flag lifts the hold.
+	Flag string `json:"flag,omitzero"`
+}
+
+func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
+	r := report{Objects: []objectReport{}, Held: holdReports(p)}
+	live, held := map[desired.Key]kube.Object{}, map[desired.Key]bool{}
+	for in := range snapshot.All() {
+		live[in.Key], _ = in.Value.(kube.Object)
+	}
+	for _, h := range r.Held {
+		held[h.Key] = true
+	}
+	for _, known := range a.tracker.Status() {
+		if resource, _ := a.set.spec.Get(known.Key); resource.Leave != nil {
+			continue // a namespace that is only lived in
+		}
+		row := objectReport{Key: known.Key, Desired: known.Desired, Health: known.Health.String(), Message: "not seen"}
+		if obj := live[known.Key]; obj != nil {
+			status := a.set.adapter.Status(obj)
+			row.Failed, row.Message = status.Failed, status.Message
+			row.Applied = known.Desired && !held[known.Key] && p.Outcome(known.Key) == plan.Unchanged
+		}
+		r.Objects = append(r.Objects, row)
+	}
+	return r
+}
+
+func holdReports(p *plan.Plan) []holdReport {
+	holds := []holdReport{}
+	for _, h := range p.Held() {
+		report := holdReport{Key: h.Key, Code: h.Code.String(), Message: h.Message, Approval: h.Approval}
+		switch {
+		case h.Approval != "":
+			report.Flag = "--approve " + string(h.Approval)
+		case h.Code == plan.Foreign && h.Remedy != "":
+			report.Flag = "--adopt"
+		}
+		holds = append(holds, report)
+	}
+	return holds
+}
