@@ -61,8 +61,8 @@ func checkState(c comparison) plan.Finding {
 	switch r := c.replica; {
 	case r.State.Status == container.StateDead:
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it is dead"}
-	case r.orphanedOf != "":
-		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares a namespace with a container of " + r.orphanedOf + " that is gone"}
+	case r.stranded:
+		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares the namespace of a container that is gone"}
 	case r.State.Status == container.StatePaused && c.service.starts:
 		return plan.Finding{Impact: diff.Update, Repair: true, Message: "it is paused, and should be running"}
 	}

@@ -47,11 +47,8 @@ func publishedBy(config *types.ServiceConfig) (list []publication) {
 	return list
 }
 
-// publishedOn returns what a container has taken.
+// publishedOn returns what a container has while it runs.
 func publishedOn(c *container.InspectResponse) (list []publication) {
-	if !isLive(c) {
-		return nil
-	}
 	add := func(ports network.PortMap) {
 		for target, bindings := range ports {
 			for _, b := range bindings {
@@ -62,7 +59,7 @@ func publishedOn(c *container.InspectResponse) (list []publication) {
 	if c.HostConfig != nil && !c.HostConfig.NetworkMode.IsHost() {
 		add(c.HostConfig.PortBindings)
 	}
-	if c.NetworkSettings != nil {
+	if c.NetworkSettings != nil && isLive(c) {
 		add(c.NetworkSettings.Ports)
 	}
 	return list

@@ -16,21 +16,22 @@ import (
 type replica struct {
 	*container.InspectResponse
 
-	orphanedOf string // a service whose namespace it shares, in a container that is gone
-	strayedTo  string // a service to which it is bound through the wrong replica
+	stranded  bool   // it shares the namespace of a container that is gone
+	strayedTo string // a service to which it is bound through the wrong replica
 }
 
 func (t *translation) addContainers() {
 	anchors := t.anchors()
 	t.instances = slices.Grow(t.instances, len(t.engine.containers))
 	for _, c := range t.engine.containers {
-		in := observe.Instance{
-			Key: desired.Key{Kind: KindContainer, Name: containerName(c)}, ID: c.ID,
-			Claims: append(t.addresses.claims(publishedOn(c)), nameClaim(containerName(c))),
+		claims := append([]string{nameClaim(containerName(c))}, t.addresses.claims(publishedOn(c))...)
+		in := observe.Instance{Key: desired.Key{Kind: KindContainer, Name: containerName(c)}, ID: c.ID, Claims: claims}
+		if !isLive(c) {
+			in.Claims = claims[:1] // it takes its ports when it starts
 		}
 		name, isReplica := t.serviceOf(c)
 		if isReplica {
-			in.Key, in.Ordinal, in.Record = desired.Key{Kind: KindService, Name: name}, numberOf(c), recordOf(c.Config.Labels)
+			in.Key, in.Ordinal, in.Record = desired.Key{Kind: KindService, Name: name}, numberOf(c), recordOf(c.Config.Labels, claims...)
 		}
 		if s := t.services[name]; isReplica && s != nil {
 			t.observeReplica(&in, s, c, anchors)
@@ -98,19 +99,22 @@ func (t *translation) observeReplica(in *observe.Instance, s *service, c *contai
 	in.Links = t.facilityLinks(c, s.needs, c.State.Status != container.StateDead && in.Phase != observe.Terminating)
 
 	for _, b := range bindings(&s.config, c.HostConfig) {
-		if to := t.engine.byID[b.id]; to != nil {
-			if name, _ := t.serviceOf(to); name != b.service {
-				continue // it was made from another definition
-			}
-			if a := anchors[b.service]; a.first != nil && to != a.first && numberOf(to) != numberOf(a.lowest) {
-				r.strayedTo = b.service
-			}
-		} else if b.attribute != volumesFrom {
-			r.orphanedOf = b.service
-		} else if s.policy == Never {
-			continue // it keeps the volumes, and runs without their source
+		link := observe.Link{On: desired.Key{Kind: KindService, Name: b.service}, Link: desired.Bound, ID: b.id}
+		to := t.engine.byID[b.id]
+		if to != nil {
+			link.On.Name, _ = t.serviceOf(to)
 		}
-		in.Links = withLink(in.Links, observe.Link{On: desired.Key{Kind: KindService, Name: b.service}, Link: desired.Bound, ID: b.id})
+		switch a := anchors[b.service]; {
+		case to == nil && b.attribute != volumesFrom:
+			r.stranded = true
+		case b.attribute == volumesFrom && s.policy == Never && (to == nil || link.On.Name != b.service):
+			continue // it keeps the volumes, and runs without their source
+		case to != nil && a.first != nil && to != a.first && numberOf(to) != numberOf(a.lowest):
+			r.strayedTo = b.service
+		}
+		if link.On.Name != "" {
+			in.Links = withLink(in.Links, link)
+		}
 	}
 }
 

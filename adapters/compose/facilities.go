@@ -73,8 +73,7 @@ func (t *translation) addVolumes() {
 		switch {
 		case f.found == nil || f.external:
 		case t.options.Command == Down:
-			f.atRisk = confirmed && !f.renamed()
-			f.external = !f.atRisk
+			f.atRisk, f.external = confirmed, !confirmed
 		case f.renamed() || !f.diverged():
 		case confirmed:
 			f.atRisk = true
@@ -85,9 +84,9 @@ func (t *translation) addVolumes() {
 	}
 }
 
-// find matches facilities with the objects that exist: by name, or else by the
-// key in an object's labels, which finds one that has been renamed. It returns
-// an index, and one facility for each name.
+// find matches facilities with the objects that exist: by name or else, unless it
+// is to remove them, by the key in their labels, which finds one that has been
+// renamed. It returns an index, and one facility for each name.
 func (t *translation) find(declared []*facility, objects map[string]object, keyLabel string) (facilities, []*facility) {
 	index := facilities{byKey: map[string]*facility{}, byFound: map[string]*facility{}}
 	byName := map[string]*facility{}
@@ -105,7 +104,7 @@ func (t *translation) find(declared []*facility, objects map[string]object, keyL
 			f.found = &o
 		} else if f := byName[o.id]; f != nil && f.external {
 			f.found = &o
-		} else if f := index.byKey[o.labels[keyLabel]]; f != nil && ours && !f.external && f.found == nil {
+		} else if f := index.byKey[o.labels[keyLabel]]; f != nil && ours && !f.external && f.found == nil && t.options.Command != Down {
 			f.found = &o
 		}
 	}
@@ -131,6 +130,6 @@ func (t *translation) addFacility(f *facility) {
 }
 
 // recordOf returns the record that Compose's labels amount to.
-func recordOf(labels map[string]string) string {
-	return observe.Record{Digest: hash.Digest(labels[labelFingerprint])}.String()
+func recordOf(labels map[string]string, claims ...string) string {
+	return observe.Record{Digest: hash.Digest(labels[labelFingerprint]), Claims: claims}.String()
 }

@@ -163,8 +163,8 @@ func (s *situation) requireSameAsCompose(t *testing.T, recorded *scenario, after
 
 // ruleFor returns the deliberate difference that applies to a key, if any.
 func (s *situation) ruleFor(key desired.Key, p *plan.Plan, theirs, ours tally) string {
-	if slices.ContainsFunc(p.Held(), func(h plan.Hold) bool { return h.Key == key }) {
-		return "what cannot be done safely is held"
+	if i := slices.IndexFunc(p.Held(), func(h plan.Hold) bool { return h.Key == key }); i >= 0 {
+		return "what cannot be done safely is held: " + p.Held()[i].Root().Code.String()
 	}
 	if s.hasStaleName(key) {
 		return "the name in the file counts, with or without a fingerprint"

@@ -76,7 +76,8 @@ func resolved(config types.ServiceConfig, links []observe.Link) types.ServiceCon
 	return config
 }
 
-// A binding is a reference as a container has it.
+// A binding is a reference as a container has it. It has no service if it is to
+// a namespace that the service no longer shares.
 type binding struct {
 	reference
 	id string
@@ -90,9 +91,12 @@ func bindings(config *types.ServiceConfig, host *container.HostConfig) (found []
 		return nil
 	}
 	for _, n := range namespaces {
-		name, declared := strings.CutPrefix(*n.declared(config), types.ServicePrefix)
-		if id, observed := strings.CutPrefix(n.observed(host), types.ContainerPrefix); declared && observed {
+		declared := *n.declared(config)
+		id, shared := strings.CutPrefix(n.observed(host), types.ContainerPrefix)
+		if name, ok := strings.CutPrefix(declared, types.ServicePrefix); shared && ok {
 			found = append(found, binding{reference{n.attribute, name}, id})
+		} else if shared && !strings.HasPrefix(declared, types.ContainerPrefix) {
+			found = append(found, binding{reference{attribute: n.attribute}, id})
 		}
 	}
 	for i, entry := range config.VolumesFrom[:min(len(config.VolumesFrom), len(host.VolumesFrom))] {

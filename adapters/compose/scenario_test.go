@@ -188,9 +188,9 @@ func (s *scenario) box(t *testing.T, m *model, c *seenContainer) *box {
 		},
 	}
 	if c.OneOff {
-		b.labels[label+"oneoff"] = "True"
+		b.labels[label+"oneoff"], b.service.Ports = "True", nil
 	}
-	if id, usual, ok := strings.Cut(c.Name, "_"); ok && usual == usualName(from, c.Service, c.Number) {
+	if id, usual, ok := strings.Cut(c.Name, "_"); ok && c.Name != usualName(from, c.Service, c.Number) {
 		b.name = engineID(id)[:12] + "_" + usual
 	}
 	for name, id := range c.Networks {

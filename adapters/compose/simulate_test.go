@@ -105,7 +105,7 @@ func (s *situation) simulate(t *testing.T, orders, crashes int) (after *model) {
 	for range orders {
 		after = s.engine.clone()
 		s.run(t, first, after, random, noCrash)
-		s.requireSettled(t, after)
+		s.requireSettled(t, first, after, random)
 	}
 	for _, at := range random.Perm(first.Len())[:min(crashes, first.Len())] {
 		m := s.engine.clone()
@@ -116,7 +116,7 @@ func (s *situation) simulate(t *testing.T, orders, crashes int) (after *model) {
 		last := s.plan(t, m)
 		s.requireExplained(t, last, m)
 		s.run(t, last, m, random, noCrash)
-		s.requireSettled(t, m)
+		s.requireSettled(t, last, m, random)
 	}
 	s.requireInherited(t, after)
 	return after
@@ -124,9 +124,15 @@ func (s *situation) simulate(t *testing.T, orders, crashes int) (after *model) {
 
 // requireSettled checks that the next plan has no work, and that this is so
 // because the engine is as the project says.
-func (s *situation) requireSettled(t *testing.T, m *model) {
+func (s *situation) requireSettled(t *testing.T, last *plan.Plan, m *model, random *rand.Rand) {
 	t.Helper()
-	next := s.unforced().plan(t, m)
+	later := s.unforced()
+	next := later.plan(t, m)
+	if forced := s.options.Recreate == compose.Force || s.options.RecreateDependencies == compose.Force; forced && len(last.Held()) > 0 {
+		m = m.clone() // what waited for a forced replacement no longer does
+		later.run(t, next, m, random, noCrash)
+		next = later.plan(t, m)
+	}
 	for op := range next.Operations() {
 		require.True(t, op.Key.Kind == compose.KindProvider || op.Action == plan.Await || op.Action == plan.Join, "the next plan has work:\n%v", next)
 	}
@@ -271,7 +277,10 @@ func (s *situation) explains(h plan.Hold, m *model) bool {
 	case cause{compose.KindService, plan.Unavailable}:
 		return slices.ContainsFunc(sharesWith(s.project.Services[name]), func(parent string) bool { return s.endsEmpty(m, parent) })
 	case cause{compose.KindService, plan.Bystander}:
-		return s.endsEmpty(m, name) && len(m.all(func(b *box) bool { return slices.Contains(sharesWith(s.project.Services[b.replicaOf()]), name) })) > 0
+		return len(m.all(func(b *box) bool { // what shares with it has nowhere to go, or is not to be replaced
+			shares := slices.Contains(b.owners(), h.Instance) || slices.Contains(b.service.VolumesFrom, h.Instance)
+			return shares && s.isReplica(b) && (s.endsEmpty(m, name) || s.policyOf(b.replicaOf()) == compose.Never)
+		})) > 0
 	case cause{compose.KindService, plan.Left}:
 		return s.options.Command == compose.Down && slices.Contains(s.project.DisabledServiceNames(), name)
 	case cause{compose.KindService, plan.ClaimConflict}:

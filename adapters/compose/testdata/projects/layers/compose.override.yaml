@@ -1,0 +1,4 @@
+services:
+  web:
+    environment: {EXTRA: "1"}
+    ports: ["443:443"]

@@ -1,0 +1,4 @@
+services:
+  cache:
+    image: redis:8
+    command: redis-server --save ""
