@@ -1,0 +1,161 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type result struct {
+	status         int
+	stdout, stderr string
+}
+
+func invoke(t *testing.T, stdin, args string) result {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	status := run(t.Context(), strings.Fields(args), strings.NewReader(stdin), &stdout, &stderr)
+	return result{status, stdout.String(), stderr.String()}
+}
+
+// enterShop changes to a copy of the sample project, with files added to it.
+func enterShop(t *testing.T, files map[string]string) {
+	t.Helper()
+	directory := t.TempDir()
+	require.NoError(t, os.CopyFS(directory, os.DirFS("testdata/shop")))
+	for name, text := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(directory, name), []byte(text), 0o600))
+	}
+	t.Chdir(directory)
+}
+
+// outcomes returns those of a plan in JSON, as in "replace service/db".
+func outcomes(t *testing.T, r result) string {
+	t.Helper()
+	require.Zero(t, r.status, r.stderr)
+	var p struct {
+		Outcomes []struct{ Key, Outcome string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(r.stdout), &p))
+	var list []string
+	for _, o := range p.Outcomes {
+		list = append(list, o.Outcome+" "+o.Key)
+	}
+	return strings.Join(list, ", ")
+}
+
+func TestFlags(t *testing.T) {
+	enterShop(t, map[string]string{"next.env": "TAG=2\nDB_PASSWORD=example\n", "tidy.env": "TAG=1\nDB_PASSWORD=example\nCOMPOSE_REMOVE_ORPHANS=1\n"})
+	const upgrade, resize = "-f compose.yaml -f upgrade.yaml ", "-f compose.yaml -f resize.yaml "
+	for args, want := range map[string]string{
+		"-d":                             "",
+		upgrade:                          "replace service/db, restart service/web",
+		upgrade + "--no-recreate":        "",
+		upgrade + "--no-deps web":        "",
+		upgrade + "db":                   "replace service/db",
+		resize:                           "",
+		resize + "--yes":                 "replace service/db, restart service/web, replace volume/data",
+		resize + "--confirm-volume data": "replace service/db, restart service/web, replace volume/data",
+		"--env-file next.env":            "replace service/web",
+		"--env-file tidy.env":            "delete service/mailer",
+		"--remove-orphans":               "delete service/mailer",
+		"--force-recreate web":           "replace service/web",
+		"-V web":                         "replace service/web",
+		"--always-recreate-deps web":     "replace service/db, restart service/web",
+		"--profile debug":                "create service/debug",
+		"debug":                          "create service/debug",
+		"--scale db=2":                   "update service/db",
+		"-p other db":                    "create network/default, create service/db, create volume/data",
+		"--down --yes":                   "delete network/default, delete service/db, delete service/web",
+		"--down -v --remove-orphans":     "delete network/default, delete service/db, delete service/mailer, delete service/web, delete volume/data",
+		"--down web":                     "delete service/web",
+	} {
+		t.Run(args, func(t *testing.T) {
+			assert.Equal(t, want, outcomes(t, invoke(t, "", "--state state.json -o json "+args)))
+		})
+	}
+}
+
+func TestOutput(t *testing.T) {
+	enterShop(t, nil)
+	r := invoke(t, "", "-f compose.yaml -f upgrade.yaml -f resize.yaml --state state.json")
+	assert.Contains(t, r.stdout, `image: "postgres:18" → "postgres:19"`)
+	assert.Contains(t, r.stdout, "1 to restart, 1 to replace")
+	assert.Contains(t, r.stderr, "--confirm-volume data")
+	assert.Contains(t, r.stderr, "mailer; --remove-orphans")
+
+	assert.Equal(t, result{stdout: "nothing to do\n"}, invoke(t, "[]", "--down --state -"))
+	assert.Contains(t, invoke(t, "", "").stdout, "start")
+	assert.NotContains(t, invoke(t, "", "--no-start").stdout, "start")
+	assert.True(t, strings.HasPrefix(invoke(t, "", "-o mermaid").stdout, "flowchart"))
+	assert.Contains(t, invoke(t, "", "--help").stdout, "--force-recreate")
+}
+
+func TestFilesAsWindowsSavesThem(t *testing.T) {
+	enterShop(t, nil)
+	for _, name := range []string{"compose.yaml", ".env", "web.env", "state.json"} {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(name, slices.Concat([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))), 0o600))
+	}
+	assert.Empty(t, outcomes(t, invoke(t, "", "--state state.json -o json")))
+}
+
+func TestOverrideFileIsFound(t *testing.T) {
+	enterShop(t, map[string]string{"compose.override.yaml": "services: {web: {init: true}}"})
+	assert.Equal(t, "replace service/web", outcomes(t, invoke(t, "", "--state state.json -o json")))
+}
+
+func TestBadInput(t *testing.T) {
+	enterShop(t, map[string]string{
+		"cycle.yaml":    "services: {db: {depends_on: [web]}}",
+		"named.yaml":    "services: {db: {container_name: the-db}}",
+		"scaled.yaml":   "services: {db: {scale: 2}}",
+		"disabled.yaml": "services: {db: {profiles: [storage]}}",
+		"broken.yaml":   "services: [",
+		"escape.yaml":   `services: {db: {volumes: ["\e[2Jx:/x"]}}`,
+		"none.yaml":     "services: {}",
+		"empty.json":    "",
+	})
+	const base = "-f compose.yaml "
+	for args, c := range map[string]struct {
+		status int
+		want   []string
+	}{
+		base + "-f cycle.yaml":                {1, []string{"cycle", "db", "web"}},
+		base + "-f named.yaml -f scaled.yaml": {1, []string{"db", "container_name"}},
+		base + "-f named.yaml --scale db=2":   {1, []string{"service/db", "the-db"}},
+		base + "-f disabled.yaml":             {1, []string{"service/web", "service/db", "disabled", "storage"}},
+		base + "-f escape.yaml":               {1, []string{`\x1b[2J`}},
+		"-f broken.yaml":                      {1, []string{"broken.yaml"}},
+		"-f absent.yaml":                      {1, []string{"absent.yaml"}},
+		"-f none.yaml":                        {1, []string{"no service"}},
+		"wbe":                                 {1, []string{"wbe"}},
+		"--scale wbe=1":                       {1, []string{"--scale", "wbe"}},
+		"--confirm-volume dta":                {1, []string{"dta"}},
+		"--state empty.json":                  {1, []string{"empty.json", "docker inspect"}},
+		"--state state.json --state web.env":  {1, []string{"web.env", "docker inspect"}},
+		"--state absent.json":                 {1, []string{"absent.json"}},
+		"--scale web":                         {2, []string{"SERVICE=NUM"}},
+		"-o yaml":                             {2, []string{`"yaml"`}},
+		"-v":                                  {2, []string{"--down"}},
+		"-f - --state -":                      {2, []string{"standard input"}},
+		"--no-recreate --force-recreate":      {2, []string{"incompatible"}},
+	} {
+		t.Run(args, func(t *testing.T) {
+			r := invoke(t, "", args)
+			assert.Equal(t, c.status, r.status)
+			assert.Empty(t, r.stdout)
+			for _, want := range c.want {
+				assert.Contains(t, r.stderr, want)
+			}
+		})
+	}
+}

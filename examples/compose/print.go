@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/compose-spec/compose-go/v2/utils"
+	"github.com/sirupsen/logrus"
+
+	"github.com/reconplan/reconplan/adapters/compose"
+	"github.com/reconplan/reconplan/plan"
+)
+
+var formats = map[string]func(io.Writer, *plan.Plan) error{
+	"text": func(w io.Writer, p *plan.Plan) error {
+		text := p.String()
+		if p.Len() > 0 || len(p.Held()) > 0 {
+			text += "\n" + p.Summary() + "\n"
+		}
+		_, err := io.WriteString(w, text)
+		return err
+	},
+	"json": func(w io.Writer, p *plan.Plan) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(p)
+	},
+	"mermaid": func(w io.Writer, p *plan.Plan) error {
+		_, err := io.WriteString(w, p.Mermaid())
+		return err
+	},
+}
+
+// notes name the flags that would do what the plan leaves undone.
+func notes(project *types.Project, input *compose.Input, p *plan.Plan) (list []string) {
+	for _, w := range p.Warnings() {
+		if w.Code == plan.Postponed && w.Key.Kind == compose.KindVolume {
+			list = append(list, fmt.Sprintf("%v is kept; --confirm-volume %s or --yes would recreate it", w.Key, w.Key.Name))
+		}
+	}
+	var orphans []string
+	for in := range input.Snapshot.All() {
+		_, enabled := project.Services[in.Key.Name]
+		_, disabled := project.DisabledServices[in.Key.Name]
+		if in.Key.Kind == compose.KindService && !enabled && !disabled && in.Controller != "" {
+			orphans = append(orphans, in.Key.Name)
+		}
+	}
+	if slices.Sort(orphans); len(orphans) > 0 && !utils.StringToBool(project.Environment["COMPOSE_IGNORE_ORPHANS"]) {
+		list = append(list, "the project no longer has "+strings.Join(slices.Compact(orphans), ", ")+"; --remove-orphans would remove their containers")
+	}
+	return list
+}
+
+type noteFormatter struct{}
+
+func (noteFormatter) Format(entry *logrus.Entry) ([]byte, error) {
+	return []byte("note: " + printable(entry.Message) + "\n"), nil
+}
+
+// printable escapes what a terminal would act on, as messages quote users' files.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r == '\n' || unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,3 @@
+volumes:
+  data:
+    driver_opts: {size: 2g}
