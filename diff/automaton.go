@@ -50,6 +50,9 @@ func (n *node) items() *node {
 	return n.item
 }
 
+// takesAsIs reports whether equal desired and live scalars settle the matter.
+func (n *node) takesAsIs() bool { return !n.has(appliedOnly | normalized) }
+
 // normal returns v as the rules want it compared.
 func (n *node) normal(v value.Value) value.Value {
 	if n.has(normalized) && v.Kind() != value.Null && v.Kind() != value.Invalid {
@@ -101,7 +104,7 @@ func buildAutomaton(clauses []clause, floor Impact) (*node, error) {
 	root := b.intern(start, 0, Update)
 	for i := 0; i < len(b.states); i++ {
 		s := b.states[i]
-		if len(b.states) > maxNodes {
+		if len(b.states) > maxNodes && floor == None { // a floor adds at most one node
 			culprit := slices.MaxFunc(clauses, func(a, b clause) int { return len(a.pattern) - len(b.pattern) })
 			return nil, &PatternError{Pattern: culprit.pattern.String(), Reason: "the patterns overlap in too many ways; use fewer wildcards"}
 		}
@@ -111,12 +114,14 @@ func buildAutomaton(clauses []clause, floor Impact) (*node, error) {
 				if s.node.named == nil {
 					s.node.named = map[string]*node{}
 				}
-				s.node.named[rest[0].name] = b.child(s, rest[0])
+				if _, done := s.node.named[rest[0].name]; !done {
+					s.node.named[rest[0].name] = b.child(s, rest[0])
+				}
 			}
 		}
 	}
 	b.gatherBeneath()
-	return root, nil
+	return root, b.checkDefaults()
 }
 
 // child returns the node that one step leads to. A step of kind anyMember is a
@@ -128,7 +133,7 @@ func (b *automatonBuilder) child(s state, step segment) *node {
 		case len(rest) == 0:
 		case rest[0].kind == anyDepth:
 			next = append(next, p)
-		case rest[0] == step, rest[0].kind == anyMember && step.kind == namedMember:
+		case rest[0].covers(step):
 			next = append(next, position{p.clause, p.matched + 1})
 		}
 	}
@@ -195,6 +200,38 @@ func (b *automatonBuilder) gatherBeneath() {
 			changed = changed || n.beneath != before
 		}
 	}
+}
+
+// checkDefaults refuses a default that applies inside itself, and so has no end.
+func (b *automatonBuilder) checkDefaults() error {
+	w := newWalker()
+	defer w.release()
+	var (
+		endless = map[*node]bool{} // true while the node's default is being walked
+		recurs  func(v value.Value, n *node) bool
+	)
+	recurs = func(v value.Value, n *node) (found bool) {
+		if _, seen := endless[n]; !seen && n.has(defaulted) {
+			endless[n] = true
+			endless[n] = recurs(n.fallback, &node{named: n.named, other: n.other, item: n.item})
+		}
+		_ = w.each(v, n, func(_ Step, m value.Member, child *node) *fault { // defaults are known to be readable
+			found = found || recurs(m.Value, child)
+			return nil
+		})
+		return found || endless[n]
+	}
+	for _, s := range b.states {
+		if !recurs(value.Value{}, s.node) {
+			continue
+		}
+		for _, p := range slices.Backward(s.positions) {
+			if c := b.clauses[p.clause]; c.trait == defaulted && p.matched == len(c.pattern) {
+				return &PatternError{Pattern: c.pattern.String(), Reason: "defaults apply inside this default without end; use a pattern without **"}
+			}
+		}
+	}
+	return nil
 }
 
 // reach returns the traits of n and its descendants.

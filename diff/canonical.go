@@ -10,7 +10,7 @@ import (
 )
 
 // The tags of the canonical form. Digests of it are stored on users' objects,
-// so nothing that this file writes can ever change. docs/formats.md specifies it.
+// so nothing that this file writes can ever change. docs/digests.md specifies it.
 const (
 	tagNull    = 'n'
 	tagFalse   = 'f'
@@ -66,7 +66,7 @@ func (w *walker) omits(v value.Value, n *node) bool {
 func (w *walker) encode(v value.Value, n *node) *fault {
 	switch v.Kind() {
 	case value.String:
-		w.buf = appendString(w.buf, v.Text())
+		w.putString(v.Text())
 	case value.Int:
 		w.buf = binary.AppendVarint(append(w.buf, tagInt), v.Int())
 	case value.Struct, value.Map, value.List:
@@ -82,24 +82,40 @@ func (w *walker) encode(v value.Value, n *node) *fault {
 	case value.Float, value.Decimal:
 		w.buf = append(v.AppendDecimal(append(w.buf, tagDecimal)), tagEnd)
 	case value.Bytes:
-		size := base64.StdEncoding.EncodedLen(len(v.Bytes()))
-		w.buf = base64.StdEncoding.AppendEncode(binary.AppendUvarint(append(w.buf, tagString), uint64(size)), v.Bytes())
+		w.buf = append(w.buf, tagString)
+		w.putSize(base64.StdEncoding.EncodedLen(len(v.Bytes())))
+		w.buf = base64.StdEncoding.AppendEncode(w.buf, v.Bytes())
 	default:
 		return unreadable(v)
 	}
 	return nil
 }
 
-func appendString(dst []byte, s string) []byte {
-	return append(binary.AppendUvarint(append(dst, tagString), uint64(len(s))), s...)
+// The put methods append to w.buf in place, which spares a write barrier.
+
+func (w *walker) putSize(n int) {
+	for ; n >= 0x80; n >>= 7 {
+		w.buf = append(w.buf, byte(n)|0x80)
+	}
+	w.buf = append(w.buf, byte(n))
 }
 
-// appendName writes the length plus one, so that no name starts like tagEnd.
-func appendName(dst []byte, name string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(name))+1), name...)
+func (w *walker) putString(s string) {
+	w.buf = append(w.buf, tagString)
+	w.putSize(len(s))
+	w.buf = append(w.buf, s...)
+}
+
+// putName writes the length plus one, so that no name starts like tagEnd.
+func (w *walker) putName(name string) {
+	w.putSize(len(name) + 1)
+	w.buf = append(w.buf, name...)
 }
 
 func (w *walker) encodeContainer(v value.Value, n *node) *fault {
+	if !n.has(keyed|unordered) && !n.hasBeneath(shaping) {
+		n = nil
+	}
 	f := w.enter()
 	switch {
 	case f != nil:
@@ -107,6 +123,8 @@ func (w *walker) encodeContainer(v value.Value, n *node) *fault {
 		f = w.encodeList(v, n)
 	case v.Kind() == value.Struct:
 		f = w.encodeStruct(v, n)
+	case n == nil && v.StringMap() != nil:
+		w.encodeStrings(v.StringMap())
 	default:
 		f = w.encodeMap(v, n)
 	}
@@ -117,18 +135,23 @@ func (w *walker) encodeContainer(v value.Value, n *node) *fault {
 
 func (w *walker) encodeStruct(v value.Value, n *node) *fault {
 	w.buf = append(w.buf, tagObject)
-	fields := v.Fields()
-	for i := range fields {
-		field := &fields[i]
-		if field.Omitted(v) {
-			continue
-		}
-		child := n.member(field.Name)
-		if child.has(skipped) {
-			continue // without calling its marshaler
-		}
-		if f := w.encodeMember(field.Name, field.Get(v), field, child); f != nil {
-			return f.in(v, Step{Name: field.Name})
+	batches := v.Batches()
+	for i := range batches {
+		batch := &batches[i]
+		for set := batch.Present(v); set != 0; set = set.Rest() {
+			field := batch.First(set)
+			switch child := n.member(field.Name); {
+			case field.IsString() && !child.has(shaping) && !w.withZeros: // a short cut, for most fields
+				if s := field.String(v); s != "" {
+					w.putName(field.Name)
+					w.putString(s)
+				}
+			case child.has(skipped): // without calling its marshaler
+			default:
+				if f := w.encodeMember(field.Name, field.Get(v), field, child); f != nil {
+					return f.in(v, Step{Name: field.Name})
+				}
+			}
 		}
 	}
 	return nil
@@ -148,6 +171,21 @@ func (w *walker) encodeMap(v value.Value, n *node) *fault {
 	return f
 }
 
+// encodeStrings is a short cut through encodeMap, for labels and the like.
+func (w *walker) encodeStrings(m map[string]string) {
+	var few [16]string
+	names := few[:0]
+	for name := range m {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	w.buf = append(w.buf, tagObject)
+	for _, name := range names {
+		w.putName(name)
+		w.putString(m[name])
+	}
+}
+
 // encodeMember writes a name and a value, unless the value is as good as absent.
 func (w *walker) encodeMember(name string, v value.Value, field *value.Field, n *node) *fault {
 	if v.Kind() == value.Null {
@@ -162,7 +200,7 @@ func (w *walker) encodeMember(name string, v value.Value, field *value.Field, n 
 		}
 	}
 	start := len(w.buf)
-	w.buf = appendName(w.buf, name)
+	w.putName(name)
 	body := len(w.buf)
 	if f := w.encode(v, n); f != nil {
 		return f
@@ -182,9 +220,9 @@ func (w *walker) vacant(v value.Value, body int, field *value.Field, n *node) bo
 		return w.encodesLike(n.fallback, body, n)
 	case empty && n.hasBeneath(skipped|defaulted|deferred):
 		return true // it may have held only what the rules leave out
-	case !field.Inline():
+	case !field.Inline(), w.withZeros:
 		return false
-	case n == nil && field.Basic():
+	case field.Basic() && n.reach()&(defaulted|normalized) == 0:
 		return v.IsZeroScalar() || empty && v.Kind() == value.Struct
 	}
 	return w.encodesLike(field.Zero(), body, n)
@@ -214,33 +252,34 @@ func (w *walker) encodeList(v value.Value, n *node) *fault {
 
 // encodeSorted writes items in the order of their keys, or else of their forms.
 func (w *walker) encodeSorted(v value.Value, n *node) *fault {
-	type span struct{ start, body, end int } // the key is buf[start:body]
-	var few [16]span
-	spans, base := few[:0], len(w.buf)
+	type item struct{ rank, form span }
+	var few [16]item
+	items, base := few[:0], len(w.buf)
 	for i := range v.Len() {
-		s, item := span{start: len(w.buf)}, v.Item(i)
-		f := w.encodeKey(item, n)
-		if s.body = len(w.buf); f == nil {
-			f = w.encodeItem(item, n.items())
+		start, part := len(w.buf), v.Item(i)
+		f := w.encodeKey(part, n)
+		body := len(w.buf)
+		if f == nil {
+			f = w.encodeItem(part, n.items())
 		}
 		if f != nil {
 			return f.in(v, Step{Item: true, Index: i})
 		}
-		s.end = len(w.buf)
-		spans = append(spans, s)
+		it := item{rank: span{start, body}, form: span{body, len(w.buf)}}
+		if !n.has(keyed) {
+			it.rank = it.form
+		}
+		items = append(items, it)
 	}
 	buf := w.buf
-	slices.SortFunc(spans, func(a, b span) int {
-		if !n.has(keyed) {
-			return bytes.Compare(buf[a.body:a.end], buf[b.body:b.end])
+	slices.SortFunc(items, func(a, b item) int {
+		if order := bytes.Compare(a.rank.in(buf), b.rank.in(buf)); order != 0 {
+			return order
 		}
-		if c := bytes.Compare(buf[a.start:a.body], buf[b.start:b.body]); c != 0 {
-			return c
-		}
-		return a.start - b.start
+		return a.form.start - b.form.start
 	})
-	for _, s := range spans {
-		w.buf = append(w.buf, buf[s.body:s.end]...)
+	for _, it := range items {
+		w.buf = append(w.buf, it.form.in(buf)...)
 	}
 	w.buf = append(w.buf[:base], w.buf[len(buf):]...)
 	return nil
@@ -252,6 +291,11 @@ func (w *walker) encodeKey(item value.Value, n *node) *fault {
 		return nil
 	}
 	defer w.Release(w.Mark())
+	defer func(was bool) { w.withDeferred = was }(w.withDeferred)
+	w.withDeferred = true // a key tells items apart, whatever a change of it costs
+	if item.Kind() == value.Null && n.item.has(defaulted) {
+		item = n.item.fallback
+	}
 	members, f := w.members(n.item.normal(item))
 	for _, name := range n.keys {
 		m, child := find(members, name), n.item.member(name)

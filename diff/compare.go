@@ -34,7 +34,12 @@ func (r *Rules) compare(t trio, inOrder bool) (Changes, *fault) {
 	w := newWalker()
 	defer w.release()
 	w.threeWay, w.inOrder = t.applied.Kind() != value.Null, inOrder
-	f := w.compareMember(&t, r.top())
+	var f *fault
+	if root := r.top(); root.has(exact) {
+		f = w.compareItem(&t, root) // as in a digest, where null is a value
+	} else {
+		f = w.compareMember(&t, root)
+	}
 	if f != nil || len(w.changes) == 0 {
 		return nil, f
 	}
@@ -62,14 +67,18 @@ type trio struct {
 }
 
 // descend compares a member, or an item, of the desired value parent. Changes
-// gather their paths on the way out, as faults do.
-func (w *walker) descend(parent value.Value, step Step, t *trio, n *node) *fault {
+// gather their paths on the way out, as faults do. It takes t by value, since the
+// address of a loop's variable would escape through the recursion.
+func (w *walker) descend(parent value.Value, step Step, t trio, n *node) *fault {
 	var f *fault
 	found := len(w.changes)
-	if step.Item {
-		f = w.compareItem(t, n)
-	} else {
-		f = w.compareMember(t, n)
+	switch {
+	case n == nil && t.want.IsObject() && t.live.IsObject(): // a short cut
+		f = w.compareContainers(&t, n)
+	case step.Item:
+		f = w.compareItem(&t, n)
+	default:
+		f = w.compareMember(&t, n)
 	}
 	if f != nil {
 		return f.in(parent, step)
@@ -90,6 +99,9 @@ func (w *walker) prepare(t *trio, n *node) bool {
 	if n.has(skipped) || n.has(appliedOnly) && !w.threeWay {
 		return false
 	}
+	if n.has(defaulted) && n.reach()&appliedOnly != 0 && t.want.Kind() != value.Null && t.applied.Kind() == value.Null {
+		t.applied = n.fallback // it stands in for the live value
+	}
 	if n.has(appliedOnly) {
 		t.live, t.liveField = t.applied, t.wantField
 	}
@@ -99,11 +111,11 @@ func (w *walker) prepare(t *trio, n *node) bool {
 // compareItem compares items that have been paired, where null is a value.
 func (w *walker) compareItem(t *trio, n *node) *fault {
 	if n != nil {
-		if !w.prepare(t, n) {
-			return nil
-		}
 		if t.want.Kind() == value.Null {
 			t.want = n.fallback
+		}
+		if !w.prepare(t, n) {
+			return nil
 		}
 		if t.live.Kind() == value.Null {
 			t.live = n.fallback
@@ -115,21 +127,20 @@ func (w *walker) compareItem(t *trio, n *node) *fault {
 
 // compareMember compares members, where null is absence.
 func (w *walker) compareMember(t *trio, n *node) *fault {
-	raw := *t
-	if n != nil {
-		if !w.prepare(t, n) {
-			return nil
-		}
-		raw = *t
+	if n != nil && !w.prepare(t, n) {
+		return nil
+	}
+	rawWant, rawLive := t.want, t.live
+	if n.has(normalized) {
 		t.want, t.live, t.applied = n.normal(t.want), n.normal(t.live), n.normal(t.applied)
 	}
 	switch wanted, present := t.want.Kind() != value.Null, t.live.Kind() != value.Null; {
 	case wanted && present:
 		return w.compareValues(t, n)
 	case wanted:
-		return w.compareAdded(t, raw.want, n)
+		return w.compareAdded(t, rawWant, n)
 	case present:
-		return w.compareUnstated(t, raw.live, n)
+		return w.compareUnstated(t, rawLive, n)
 	}
 	return nil
 }

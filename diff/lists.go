@@ -6,9 +6,6 @@ import (
 	"github.com/reconplan/reconplan/internal/value"
 )
 
-// unpaired marks an item that has no counterpart.
-const unpaired = -1
-
 // A list is a value as a list. Anything else is an empty one.
 type list struct{ value.Value }
 
@@ -29,6 +26,9 @@ func (l list) at(i int) value.Value {
 
 func (w *walker) compareLists(t *trio, n *node) *fault {
 	want, live, applied := list{t.want}, list{t.live}, list{t.applied}
+	if n.has(keyed | unordered) {
+		defer w.releasePairs(len(w.pairs))
+	}
 	switch {
 	case n.has(keyed):
 		return w.compareKeyed(want, live, applied, n)
@@ -39,7 +39,7 @@ func (w *walker) compareLists(t *trio, n *node) *fault {
 		var f *fault
 		if i < want.len() && i < live.len() {
 			child := trio{want: want.Item(i), live: live.Item(i), applied: applied.at(i)}
-			f = w.descend(t.want, Step{Item: true, Index: i}, &child, n.items())
+			f = w.descend(t.want, Step{Item: true, Index: i}, child, n.items())
 		} else {
 			f = w.reportItem(live.at(i), want.at(i), i, n)
 		}
@@ -80,7 +80,6 @@ func (w *walker) compareKeyed(want, live, applied list, n *node) *fault {
 			return f
 		}
 	}
-	stated := make([]bool, live.len())
 	for i, j := range pairs[0] {
 		if j == unpaired {
 			if f := w.reportItem(value.Value{}, want.at(i), i, n); f != nil {
@@ -88,10 +87,9 @@ func (w *walker) compareKeyed(want, live, applied list, n *node) *fault {
 			}
 			continue
 		}
-		stated[j] = true
 		found := len(w.changes)
 		child := trio{want: want.at(i), live: live.at(j), applied: applied.at(pairs[1][i])}
-		if f := w.descend(want.Value, Step{Item: true, Index: j}, &child, n.item); f != nil {
+		if f := w.descend(want.Value, Step{Item: true, Index: j}, child, n.item); f != nil {
 			return f
 		}
 		if changes := w.changes[found:]; len(changes) > 0 {
@@ -101,67 +99,14 @@ func (w *walker) compareKeyed(want, live, applied list, n *node) *fault {
 			}
 		}
 	}
-	for j := range live.len() {
-		if !stated[j] && (n.has(exact) || pairs[2][j] != unpaired) {
+	for j, i := range w.invert(pairs[0], live.len()) {
+		if i == unpaired && (n.has(exact) || pairs[2][j] != unpaired) {
 			if f := w.reportItem(live.at(j), value.Value{}, j, n); f != nil {
 				return f
 			}
 		}
 	}
 	return nil
-}
-
-// pairEqual returns, for each item of a, the first free item of b with the same
-// key or, if the list has no keys, the same canonical form.
-func (w *walker) pairEqual(a, b list, n *node) ([]int, *fault) {
-	pairs := make([]int, a.len())
-	if a.len() == 0 || b.len() == 0 {
-		for i := range pairs {
-			pairs[i] = unpaired
-		}
-		return pairs, nil
-	}
-	first := make(map[string]int, b.len())
-	next := make([]int, b.len()) // the following item with the same identity
-	for j := b.len() - 1; j >= 0; j-- {
-		id, f := w.identity(b, j, n)
-		if f != nil {
-			return nil, f
-		}
-		if following, ok := first[id]; ok {
-			next[j] = following
-		} else {
-			next[j] = unpaired
-		}
-		first[id] = j
-	}
-	for i := range pairs {
-		id, f := w.identity(a, i, n)
-		if f != nil {
-			return nil, f
-		}
-		if j, ok := first[id]; ok && j != unpaired {
-			pairs[i], first[id] = j, next[j]
-		} else {
-			pairs[i] = unpaired
-		}
-	}
-	return pairs, nil
-}
-
-func (w *walker) identity(l list, i int, n *node) (string, *fault) {
-	var f *fault
-	start := len(w.buf)
-	if n.has(keyed) {
-		f = w.encodeKey(l.at(i), n)
-	} else {
-		f = w.encodeItem(l.at(i), n.items())
-	}
-	id := string(w.buf[start:])
-	if w.buf = w.buf[:start]; f != nil {
-		return "", f.in(l.Value, Step{Item: true, Index: i})
-	}
-	return id, nil
 }
 
 // label returns the key of an item of the list at n, as people read it.

@@ -12,10 +12,10 @@ func (w *walker) compareContainers(t *trio, n *node) *fault {
 	case t.want.Kind() == value.List || t.live.Kind() == value.List:
 		f = w.compareLists(t, n)
 	case value.SameStruct(t.want, t.live) && (t.applied.Kind() == value.Null || value.SameStruct(t.want, t.applied)):
-		f = w.compareStructs(t, n)
+		f = w.compareStructs(t, n, statedOnly)
 	case statedOnly && t.want.AnyMap() != nil && t.live.AnyMap() != nil:
 		f = w.compareAnyMaps(t, n)
-	case statedOnly && n == nil && containsAll(t.live.StringMap(), t.want.StringMap()):
+	case statedOnly && !n.hasBeneath(appliedOnly|normalized) && containsAll(t.live.StringMap(), t.want.StringMap()):
 	default:
 		f = w.compareObjects(t, n)
 	}
@@ -39,7 +39,7 @@ func (w *walker) compareObjects(t *trio, n *node) *fault {
 		name := firstName(want, live, applied)
 		wanted, found := take(&want, name), take(&live, name)
 		child := trio{wanted.Value, found.Value, take(&applied, name).Value, wanted.Field, found.Field}
-		if f := w.descend(t.want, Step{Name: name}, &child, n.member(name)); f != nil {
+		if f := w.descend(t.want, Step{Name: name}, child, n.member(name)); f != nil {
 			return f
 		}
 	}
@@ -65,27 +65,34 @@ func take(members *[]value.Member, name string) (m value.Member) {
 	return m
 }
 
-func (w *walker) compareStructs(t *trio, n *node) *fault {
-	fields, threeWay := t.want.Fields(), t.applied.Kind() != value.Null
-	for i := range fields {
-		field := &fields[i]
-		if n == nil && !threeWay && field.Omitted(t.want) {
-			continue
+func (w *walker) compareStructs(t *trio, n *node, statedOnly bool) *fault {
+	batches, threeWay := t.want.Batches(), t.applied.Kind() != value.Null
+	for i := range batches {
+		batch := &batches[i]
+		set := batch.Present(t.want)
+		if !statedOnly {
+			set |= batch.Present(t.live)
 		}
-		at := n.member(field.Name)
-		if at.has(skipped) {
-			continue
+		if threeWay && n.hasBeneath(appliedOnly) {
+			set |= batch.Present(t.applied)
 		}
-		want, live := field.Get(t.want), field.Get(t.live)
-		if at == nil && want.IsScalar() && value.EqualScalars(want, live) {
-			continue
-		}
-		child := trio{want: want, live: live, wantField: field, liveField: field}
-		if threeWay {
-			child.applied = field.Get(t.applied)
-		}
-		if f := w.descend(t.want, Step{Name: field.Name}, &child, at); f != nil {
-			return f
+		for ; set != 0; set = set.Rest() {
+			field := batch.First(set)
+			at := n.member(field.Name)
+			if at.has(skipped) || field.IsString() && at.takesAsIs() && field.String(t.want) == field.String(t.live) {
+				continue
+			}
+			want, live := field.GetBoth(t.want, t.live)
+			if at.takesAsIs() && want.IsScalar() && value.EqualScalars(want, live) {
+				continue
+			}
+			child := trio{want: want, live: live, wantField: field, liveField: field}
+			if threeWay {
+				child.applied = field.Get(t.applied)
+			}
+			if f := w.descend(t.want, Step{Name: field.Name}, child, at); f != nil {
+				return f
+			}
 		}
 	}
 	return nil
@@ -95,13 +102,13 @@ func (w *walker) compareAnyMaps(t *trio, n *node) *fault {
 	live := t.live.AnyMap()
 	for name, entry := range t.want.AnyMap() {
 		at, found := n.member(name), live[name]
-		if s, ok := entry.(string); ok && at == nil {
+		if s, ok := entry.(string); ok && at.takesAsIs() {
 			if other, ok := found.(string); ok && s == other {
 				continue
 			}
 		}
 		child := trio{want: value.Of(entry), live: value.Of(found)}
-		if f := w.descend(t.want, Step{Name: name}, &child, at); f != nil {
+		if f := w.descend(t.want, Step{Name: name}, child, at); f != nil {
 			return f
 		}
 	}

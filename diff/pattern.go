@@ -3,6 +3,7 @@ package diff
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // patternSyntax holds the characters that a bare name cannot.
@@ -83,6 +84,9 @@ func cutBrackets(s string) (seg segment, size int, reason string) {
 		if err != nil {
 			return seg, 1, "the quoted name is malformed or does not end"
 		}
+		if !utf8.ValidString(literal) { // Unquote would put U+FFFD in their place
+			return seg, 1, `write bytes that are not UTF-8 as \xff`
+		}
 		seg.name, _ = strconv.Unquote(literal)
 		size = 1 + len(literal)
 	default:
@@ -92,6 +96,29 @@ func cutBrackets(s string) (seg segment, size int, reason string) {
 		return seg, size, `want "]"`
 	}
 	return seg, size + 1, ""
+}
+
+// overlaps reports whether some path matches both p and q.
+func (p pattern) overlaps(q pattern) bool {
+	// meet[j] says whether p[i:] and q[j:] overlap, and next the same of p[i+1:].
+	meet, next := make([]bool, len(q)+1), make([]bool, len(q)+1)
+	for i := len(p); i >= 0; i-- {
+		meet, next = next, meet
+		for j := len(q); j >= 0; j-- {
+			inP, inQ := i < len(p), j < len(q)
+			if inP && p[i].kind == anyDepth || inQ && q[j].kind == anyDepth {
+				meet[j] = inP && next[j] || inQ && meet[j+1]
+			} else {
+				meet[j] = !inP && !inQ || inP && inQ && next[j+1] && (p[i].covers(q[j]) || q[j].covers(p[i]))
+			}
+		}
+	}
+	return meet[0]
+}
+
+// covers reports whether s matches every single step that other does.
+func (s segment) covers(other segment) bool {
+	return s == other || s.kind == anyMember && other.kind == namedMember
 }
 
 // String returns the one spelling of p. It is part of a stored identifier, so

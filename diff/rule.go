@@ -35,6 +35,7 @@ const (
 	immediate // the impact is higher
 
 	skipped   = ignored | createOnly
+	shaping   = skipped | unordered | keyed | defaulted | normalized | deferred // the canonical form
 	inherited = skipped | appliedOnly | exact | sensitive
 )
 
@@ -84,7 +85,7 @@ func Keyed(pattern string, fields ...string) Rule {
 	return Rule{patterns: []string{pattern}, trait: keyed, keys: append([]string(nil), fields...)}
 }
 
-// Default says that an absent field means v.
+// Default says that an absent field, or a null item, means v.
 func Default[T any](pattern string, v T) Rule {
 	return Rule{patterns: []string{pattern}, trait: defaulted, fallback: value.Of(v)}
 }

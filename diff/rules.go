@@ -109,23 +109,41 @@ func (r *Rules) String() string {
 	if r.floor > Update {
 		lines = append(lines, "floor "+r.floor.String())
 	}
-	for _, c := range r.clauses {
-		switch at := c.pattern.String(); {
-		case c.trait&skipped != 0:
-			lines = append(lines, "skip "+at)
-		case c.trait == unordered:
-			lines = append(lines, "unordered "+at)
-		case c.trait == keyed:
-			lines = append(lines, fmt.Sprintf("keyed %s %+q", at, c.keys))
-		case c.trait == normalized:
-			lines = append(lines, "normalize "+at)
-		case c.trait == defaulted:
-			form, _ := (*Rules)(nil).appendCanonical(nil, c.fallback)
-			lines = append(lines, fmt.Sprintf("default %s %x", at, form))
-		case c.trait == costed && defers:
-			lines = append(lines, "costs "+at+" "+c.impact.String())
+	for i, c := range r.clauses {
+		line := c.String()
+		if line == "" || c.trait == costed && !defers {
+			continue
+		}
+		lines = append(lines, line)
+		if c.trait&(keyed|defaulted|normalized) == 0 {
+			continue
+		}
+		for _, earlier := range r.clauses[:i] { // only here does the order of rules matter
+			if earlier.trait == c.trait && earlier.pattern.overlaps(c.pattern) && earlier.String() != line {
+				lines = append(lines, line+" over "+earlier.String())
+			}
 		}
 	}
 	slices.Sort(lines)
 	return strings.Join(slices.Compact(lines), "\n")
+}
+
+// String returns the clause's line, or "" if it cannot shape the canonical form.
+func (c clause) String() string {
+	switch at := c.pattern.String(); {
+	case c.trait&skipped != 0:
+		return "skip " + at
+	case c.trait == unordered:
+		return "unordered " + at
+	case c.trait == keyed:
+		return fmt.Sprintf("keyed %s %+q", at, c.keys)
+	case c.trait == normalized:
+		return "normalize " + at
+	case c.trait == defaulted:
+		form, _ := (*Rules)(nil).appendCanonical(nil, c.fallback)
+		return fmt.Sprintf("default %s %x", at, form)
+	case c.trait == costed:
+		return "costs " + at + " " + c.impact.String()
+	}
+	return ""
 }

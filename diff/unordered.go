@@ -17,16 +17,16 @@ func (w *walker) compareUnordered(want, live, applied list, n *node) *fault {
 	if f != nil {
 		return f
 	}
-	stated, source := invert(wanted, live.len()), invert(written, live.len())
+	stated, source := w.invert(wanted, live.len()), w.invert(written, live.len())
 	if f := w.preferUnchanged(want, applied, wanted, source, n); f != nil {
 		return f
 	}
 	for j, i := range stated {
 		if i == unpaired {
 			f = w.reportItem(live.at(j), value.Value{}, j, n)
-		} else {
+		} else if !w.probing { // pairing was the probe; a second would double the work at each level
 			child := trio{want: want.at(i), live: live.at(j), applied: applied.at(source[j])}
-			f = w.descend(want.Value, Step{Item: true, Index: j}, &child, n.item)
+			f = w.descend(want.Value, Step{Item: true, Index: j}, child, n.item)
 		}
 		if f != nil {
 			return f
@@ -54,16 +54,6 @@ func (w *walker) preferUnchanged(want, applied list, wanted, source []int, n *no
 	return f
 }
 
-func invert(pairs []int, size int) []int {
-	inverse := slices.Repeat([]int{unpaired}, size)
-	for i, j := range pairs {
-		if j != unpaired {
-			inverse[j] = i
-		}
-	}
-	return inverse
-}
-
 // pairUnordered pairs as many items of want as it can with live items that hold
 // all that they state. Equal items pair first, which never spoils a better
 // pairing. The rest have extra live fields, and are a matching problem.
@@ -74,7 +64,7 @@ func (w *walker) pairUnordered(want, live list, n *node) ([]int, *fault) {
 	}
 	m := matcher{
 		walker: w, want: want, live: live, item: n.item,
-		pairs: pairs, holder: invert(pairs, live.len()),
+		pairs: pairs, holder: w.invert(pairs, live.len()),
 		effort: effortPerItem*(want.len()+live.len()) + effortPerList,
 	}
 	m.run()
@@ -164,9 +154,14 @@ func indexBy(paths []string, items []int, live map[int]leaves) map[string]*bucke
 func signature(paths []string, of func(string) string) string {
 	var b []byte
 	for _, path := range paths {
-		b = appendName(b, of(path))
+		b = appendText(b, of(path))
 	}
 	return string(b)
+}
+
+// appendText appends s so that it cannot run into what follows.
+func appendText(dst []byte, s string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
 
 // augment finds a live item for desired item i, moving others along if need be.
@@ -206,7 +201,7 @@ func (m *matcher) augment(i int) bool {
 func (m *matcher) holds(i, j int) bool {
 	probing, differs, threeWay := m.probing, m.differs, m.threeWay
 	m.probing, m.differs, m.threeWay = true, false, false
-	f := m.descend(m.want.Value, Step{Item: true, Index: j}, &trio{want: m.want.at(i), live: m.live.at(j)}, m.item)
+	f := m.descend(m.want.Value, Step{Item: true, Index: j}, trio{want: m.want.at(i), live: m.live.at(j)}, m.item)
 	holds := f == nil && !m.differs
 	m.probing, m.differs, m.threeWay = probing, differs, threeWay
 	if f != nil {
@@ -230,7 +225,7 @@ func (m *matcher) leavesOf(v value.Value) leaves {
 		default:
 			_ = m.each(v, n, func(step Step, part value.Member, child *node) *fault {
 				if counts, _ := m.counts(part, child); counts && !part.Value.IsZeroScalar() {
-					visit(binary.AppendUvarint(appendName(path, step.Name), uint64(step.Index)), part.Value, child)
+					visit(binary.AppendUvarint(appendText(path, step.Name), uint64(step.Index)), part.Value, child)
 				}
 				return nil
 			})

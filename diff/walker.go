@@ -14,13 +14,15 @@ type walker struct {
 	// Encoding.
 	buf          []byte
 	withDeferred bool
+	withZeros    bool // struct fields that hold their zero values
 
 	// Comparing.
 	changes  Changes
 	path     Path
-	threeWay bool // there is an applied value
-	inOrder  bool // visit the entries of maps by name
-	probing  bool // only note in differs whether anything does
+	pairs    []int // a stack of the pairings of lists
+	threeWay bool  // there is an applied value
+	inOrder  bool  // visit the entries of maps by name
+	probing  bool  // only note in differs whether anything does
 	differs  bool
 }
 
@@ -30,7 +32,7 @@ func newWalker() *walker { return walkers.Get().(*walker) }
 
 func (w *walker) release() {
 	w.Reset()
-	*w = walker{Reader: w.Reader, buf: w.buf[:0], path: w.path[:0]}
+	*w = walker{Reader: w.Reader, buf: w.buf[:0], path: w.path[:0], pairs: w.pairs[:0]}
 	walkers.Put(w)
 }
 

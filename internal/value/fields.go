@@ -29,6 +29,9 @@ func (t *goType) compileStruct(addressable bool) {
 			t.fields = append(t.fields, newField(name, c))
 		}
 	}
+	for fields := range slices.Chunk(t.fields, 64) {
+		t.batches = append(t.batches, newBatch(fields))
+	}
 	if len(byName) > 0 || !hidden {
 		return
 	}
@@ -138,5 +141,7 @@ func newField(name string, c candidate) Field {
 	}
 	f.zero = sync.OnceValue(func() Value { return zeroOf(t, f.quoted) })
 	f.plain = f.via == nil && f.isZero == nil && !f.quoted
+	f.basic = f.inline && !f.quoted && !slices.Contains([]form{formJSON, formText, formBytes, reflect.Array}, t.form)
+	f.isString = f.plain && t.form == reflect.String
 	return f
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"unsafe"
 )
 
@@ -30,6 +31,51 @@ func (t *goType) callMarshaler(p unsafe.Pointer) (out []byte, err error) {
 		return interfaceOf[json.Marshaler](t.methods, p).MarshalJSON()
 	}
 	return interfaceOf[encoding.TextMarshaler](t.methods, p).MarshalText()
+}
+
+// isTransparent reports whether == works on a type, and overlooks nothing, as it
+// does the sign of a float's zero.
+func isTransparent(t reflect.Type) bool {
+	switch kind := t.Kind(); kind {
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if !isTransparent(f.Type) {
+				return false
+			}
+		}
+		return true
+	case reflect.Array:
+		return isTransparent(t.Elem())
+	default:
+		return kind <= reflect.Uintptr || kind == reflect.String || kind == reflect.Pointer
+	}
+}
+
+// twins reports whether the marshalers at p and q must write the same.
+func (t *goType) twins(p, q unsafe.Pointer) bool {
+	return t.transparent && p != nil && q != nil && interfaceOf[any](t.typeWord, p) == interfaceOf[any](t.typeWord, q)
+}
+
+// marshalHeld returns the text of the value in an interface that has MarshalText.
+func marshalHeld(held any) Value {
+	v := reflect.ValueOf(held)
+	if held == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return Value{}
+	}
+	text, err := marshalText(v)
+	if err != nil {
+		return Fail(fmt.Errorf("%T: %w: %w", held, ErrMarshal, err))
+	}
+	return Text(text)
+}
+
+func marshalText(v reflect.Value) (_ string, err error) {
+	if v.Kind() == reflect.Pointer && v.IsNil() {
+		return "", nil
+	}
+	defer Recover(&err)
+	text, err := v.Interface().(encoding.TextMarshaler).MarshalText()
+	return string(text), err
 }
 
 // Recover, when deferred, turns a panic in the caller's code into an error.

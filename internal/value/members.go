@@ -1,7 +1,6 @@
 package value
 
 import (
-	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
@@ -157,7 +156,10 @@ func (r *Reader) pushEntries(v Value) error {
 		if err != nil {
 			return fmt.Errorf("a key of %v: %w: %w", v.typ.rtype, ErrMarshal, err)
 		}
-		copied := a.next()
+		copied := a.entry
+		if form := v.typ.elem.form; form == reflect.Struct || form == reflect.Array {
+			copied = a.next() // only the views of these point into the copy
+		}
 		copied.SetIterValue(&entries)
 		r.push(name, v.typ.elem.read(unsafe.Pointer(copied.UnsafeAddr()), 0), nil)
 	}
@@ -169,28 +171,19 @@ func keyName(key reflect.Value) (name string, err error) {
 	case key.Kind() == reflect.String:
 		return key.String(), nil
 	case key.Type().Implements(textMarshalerType):
-		return marshalKey(key)
+		return marshalText(key)
 	case key.CanInt():
 		return strconv.FormatInt(key.Int(), 10), nil
 	}
 	return strconv.FormatUint(key.Uint(), 10), nil
 }
 
-func marshalKey(key reflect.Value) (name string, err error) {
-	if key.Kind() == reflect.Pointer && key.IsNil() {
-		return "", nil
-	}
-	defer Recover(&err)
-	text, err := key.Interface().(encoding.TextMarshaler).MarshalText()
-	return string(text), err
-}
-
 // An arena gives addresses to the entries of one map type, which have none.
 type arena struct {
-	key     reflect.Value
-	entries reflect.Value // a slice
-	n       int
-	inUse   bool
+	key, entry reflect.Value
+	entries    reflect.Value // a slice
+	n          int
+	inUse      bool
 }
 
 func (r *Reader) arena(t *goType) *arena {
@@ -199,7 +192,11 @@ func (r *Reader) arena(t *goType) *arena {
 		if r.arenas == nil {
 			r.arenas = map[*goType]*arena{}
 		}
-		a = &arena{key: reflect.New(t.rtype.Key()).Elem(), entries: reflect.MakeSlice(reflect.SliceOf(t.elem.rtype), 8, 8)}
+		a = &arena{
+			key:     reflect.New(t.rtype.Key()).Elem(),
+			entry:   reflect.New(t.elem.rtype).Elem(),
+			entries: reflect.MakeSlice(reflect.SliceOf(t.elem.rtype), 8, 8),
+		}
 		r.arenas[t] = a
 	}
 	if !a.inUse {
@@ -221,5 +218,6 @@ func (a *arena) reset() {
 		a.entries.Index(i).SetZero()
 	}
 	a.key.SetZero()
+	a.entry.SetZero()
 	a.n, a.inUse = 0, false
 }

@@ -97,6 +97,8 @@ func (t *goType) read(p unsafe.Pointer, hops int) Value {
 		return number(*(*string)(p))
 	case formJSON, formText:
 		return t.marshal(p)
+	case formTextInterface:
+		return marshalHeld(t.at(p).Interface())
 	}
 	return t.invalid
 }

@@ -9,12 +9,14 @@ import (
 
 // A Field is a member of a Struct.
 type Field struct {
-	offset uintptr
-	empty  emptiness
-	plain  bool // none of via, isZero and quoted applies
-	inline bool
-	quoted bool
-	typ    *goType
+	offset   uintptr
+	empty    emptiness
+	plain    bool // none of via, isZero and quoted applies
+	inline   bool
+	basic    bool
+	isString bool
+	quoted   bool
+	typ      *goType
 
 	// Name is the field's name in JSON.
 	Name string
@@ -24,16 +26,14 @@ type Field struct {
 	zero   func() Value
 }
 
-// Fields returns the fields of a Struct, sorted by name.
-func (v Value) Fields() []Field { return v.typ.fields }
-
 // SameStruct reports whether a and b are Structs with the same Fields.
 func SameStruct(a, b Value) bool { return a.kind == Struct && b.kind == Struct && a.typ == b.typ }
 
-// Omitted is a quick test for most of the fields of v that Get returns as null.
-func (f *Field) Omitted(v Value) bool {
-	return f.plain && f.empty.holds(unsafe.Add(v.ptr, f.offset))
-}
+// IsString reports whether the field is simply a Go string, for [Field.String].
+func (f *Field) IsString() bool { return f.isString }
+
+// String returns such a field of v, even if it is empty and would be left out.
+func (f *Field) String(v Value) string { return *(*string)(unsafe.Add(v.ptr, f.offset)) }
 
 // Get returns field f of v, or null if encoding/json would leave it out.
 func (f *Field) Get(v Value) Value {
@@ -41,10 +41,28 @@ func (f *Field) Get(v Value) Value {
 		return f.getWithOptions(v.ptr)
 	}
 	p := unsafe.Add(v.ptr, f.offset)
-	if f.empty.holds(p) {
+	switch {
+	case f.typ.form == reflect.Pointer:
+		return f.typ.follow(*(*unsafe.Pointer)(p), 0)
+	case f.empty != neverEmpty && f.empty.holds(p):
 		return Value{}
 	}
 	return f.typ.read(p, 0)
+}
+
+// GetBoth is Get for two structs. If they hold the same marshaler, it is called once.
+func (f *Field) GetBoth(a, b Value) (Value, Value) {
+	t, first := f.typ, f.Get(a)
+	if f.plain && (t.transparent || t.form == reflect.Pointer && t.elem.transparent) {
+		p, q := unsafe.Add(a.ptr, f.offset), unsafe.Add(b.ptr, f.offset)
+		if t.form == reflect.Pointer {
+			t, p, q = t.elem, *(*unsafe.Pointer)(p), *(*unsafe.Pointer)(q)
+		}
+		if t.twins(p, q) {
+			return first, first
+		}
+	}
+	return first, f.Get(b)
 }
 
 // Inline reports whether the field holds its value directly, not through a
@@ -63,9 +81,7 @@ func zeroOf(t *goType, quoted bool) Value {
 
 // Basic reports whether the field is inline, and unset exactly when it holds
 // false, 0, "" or a struct of unset fields.
-func (f *Field) Basic() bool {
-	return f.inline && !f.quoted && f.typ.form != formJSON && f.typ.form != formText && f.typ.form != reflect.Array
-}
+func (f *Field) Basic() bool { return f != nil && f.basic }
 
 func (f *Field) getWithOptions(p unsafe.Pointer) Value {
 	for _, offset := range f.via {

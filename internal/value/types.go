@@ -19,19 +19,22 @@ const (
 	formAny
 	formJSON
 	formText
+	formTextInterface
 	formInvalid
 )
 
 // A goType is a Go type compiled for reading.
 type goType struct {
-	form    form
-	size    uintptr
-	rtype   reflect.Type
-	elem    *goType // of a pointer, slice, array or map
-	length  int     // of an array
-	fields  []Field // of a struct, by name
-	mapping mapping // of a map
-	inWord  bool    // an interface holds the value itself, not a pointer to it
+	form        form
+	size        uintptr
+	rtype       reflect.Type
+	elem        *goType // of a pointer, slice, array or map
+	length      int     // of an array
+	fields      []Field // of a struct, by name
+	batches     []Batch // the same fields
+	mapping     mapping // of a map
+	inWord      bool    // an interface holds the value itself, not a pointer to it
+	transparent bool    // values that are == are alike in every way
 
 	typeWord unsafe.Pointer // the first word of an any that holds this type
 	methods  unsafe.Pointer // the first word of a marshaler interface that holds a pointer to this type
@@ -106,6 +109,7 @@ func compile(rtype reflect.Type, addressable bool) *goType {
 	zero := wordsOf(reflect.Zero(rtype).Interface())
 	t.typeWord, t.inWord = zero.typ, zero.data == nil
 	if t.compileMarshaler(addressable) {
+		t.transparent = !t.inWord && isTransparent(rtype)
 		return t
 	}
 
@@ -140,8 +144,15 @@ func (t *goType) refuse(err error) { t.form, t.invalid = formInvalid, Fail(err) 
 
 // compileMarshaler reports whether encoding/json would ask t to write itself.
 func (t *goType) compileMarshaler(addressable bool) bool {
-	if t.form == reflect.Pointer || t.form == reflect.Interface {
+	switch t.form {
+	case reflect.Pointer:
 		return false // what it leads to decides
+	case reflect.Interface: // so does what it holds, unless it names the method to call
+		if !t.rtype.Implements(textMarshalerType) || t.rtype.Implements(jsonMarshalerType) {
+			return false
+		}
+		t.form = formTextInterface
+		return true
 	}
 	receiver := t.rtype
 	if addressable {
