@@ -58,9 +58,7 @@ func (k *Key) UnmarshalText(b []byte) (err error) {
 }
 
 // Compare orders keys by kind, scope and name.
-func (k Key) Compare(other Key) int { return k.compare(&other) }
-
-func (k *Key) compare(other *Key) int {
+func (k Key) Compare(other Key) int {
 	switch {
 	case k.Kind != other.Kind:
 		return strings.Compare(k.Kind, other.Kind)

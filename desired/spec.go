@@ -31,8 +31,9 @@ type contents = sealed.Box[catalog.Spec[Key, Resource]]
 func New(resources ...Resource) (*Spec, error) {
 	spec := new(Spec)
 	c := checker{Spec: sealed.Open(spec)}
-	c.Resources = sortedByKey(resources)
-	c.Find = newIndex(c.Resources).find
+	c.Resources, c.Given = catalog.Sorted(resources, func(r *Resource) *catalog.Key { return (*catalog.Key)(&r.Key) })
+	c.index = newIndex(c.Resources)
+	c.Find = c.index.find
 	c.checkResources()
 	c.linkNeeds()
 	if len(c.faults) == 0 {
@@ -74,6 +75,7 @@ func (s *Spec) resources() []Resource {
 // A checker fills a spec, and gathers its faults.
 type checker struct {
 	*catalog.Spec[Key, Resource]
+	index     *index
 	claimants map[string]Key
 	faults    []*Error
 }
@@ -92,6 +94,9 @@ func (c *checker) linkNeeds() {
 	before := graph.NewLists[int32](len(c.Resources), total)
 	needs, targets := make([]catalog.Need, 0, 8), make([]int32, 0, 8)
 	for i := range c.Resources {
+		if catalog.Due(i, len(c.Resources)) {
+			c.index.prefetch(catalog.Ahead(c.Resources, i))
+		}
 		r := &c.Resources[i]
 		needs = c.resolve(needs[:0], r, r.Needs)
 		c.Needs.Add(needs...)

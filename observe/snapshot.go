@@ -59,6 +59,7 @@ func New(instances ...Instance) (*Snapshot, error) {
 	if len(instances) > catalog.Limit {
 		return nil, ErrTooLarge
 	}
+	instances, _ = catalog.Sorted(instances, func(in *Instance) *catalog.Key { return (*catalog.Key)(&in.Key) })
 	var faults []error
 	for i := range instances {
 		in := &instances[i]
@@ -69,7 +70,7 @@ func New(instances ...Instance) (*Snapshot, error) {
 	if faults != nil {
 		return nil, errors.Join(faults...)
 	}
-	return seal(world{Instances: slices.Clone(instances)}), nil
+	return seal(world{Instances: instances}), nil
 }
 
 func (in *Instance) flaw() string {
@@ -119,7 +120,7 @@ func (s *Snapshot) WithIssued(writes ...Issued) *Snapshot {
 	return seal(w)
 }
 
-// All returns the instances in the order in which they were given.
+// All returns the instances in the order of their keys.
 func (s *Snapshot) All() iter.Seq[Instance] { return slices.Values(s.world().Instances) }
 
 // Unobserved returns what could not be observed.

@@ -54,7 +54,7 @@ func (c *hastener) clearWay(s *slot) {
 	w := s.work
 	if w != nil && (w.create || w.rename) {
 		for in := range each(s.instances) {
-			if in.fate >= late && (in.Temporary || w.rename || w.strategy != CreateFirst) {
+			if in.fate >= late && (in.is(temporary) || w.rename || w.strategy != CreateFirst) {
 				c.hasten(in, early)
 			}
 		}
@@ -71,7 +71,7 @@ func (c *hastener) clearWay(s *slot) {
 func (c *hastener) spread() {
 	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
 		in := c.queue[0]
-		if s := in.slot; in.fate == early && !in.Temporary && s != nil && s.work != nil && s.work.create && s.work.strategy == CreateFirst {
+		if s := in.slot; in.fate == early && !in.is(temporary) && s != nil && s.work != nil && s.work.create && s.work.strategy == CreateFirst {
 			s.work.strategy = DeleteFirst
 			if s.group.kind.Replace == Swap {
 				s.work.strategy = Swap
@@ -182,7 +182,7 @@ func (b *builder) decideRunning(s *slot) {
 		s.work.start = !b.options.NoStart && (state == desired.Running || state == desired.Either && wasRunning)
 		return
 	case in.Phase == observe.Stopped:
-		if state == desired.Running && !b.options.NoStart && s.canStart() {
+		if b.starts(s) {
 			s.todo().start = true
 		}
 	case !in.running() || s.noStop:
@@ -196,6 +196,13 @@ func (b *builder) decideRunning(s *slot) {
 	if w := s.work; w != nil && w.write == Restart && (w.stop || !in.running()) {
 		w.write = Update // the start, if any, makes it a restart
 	}
+}
+
+// starts reports whether a slot's instance is stopped, and is to be started.
+func (b *builder) starts(s *slot) bool {
+	g := s.group
+	return g.kind.Startable && s.current != nil && s.current.Phase == observe.Stopped &&
+		g.resource.State == desired.Running && !b.options.NoStart && s.canStart()
 }
 
 // canStart reports whether the runtime would let the current instance run.

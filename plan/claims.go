@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 	"strconv"
-
-	"github.com/reconplan/reconplan/observe"
 )
 
 // claims returns what a replica should occupy, sorted.
@@ -27,7 +25,7 @@ func (in *instance) occupies() []string {
 	switch {
 	case in.Claims != nil:
 		return in.Claims
-	case in.Temporary || in.is(fresh):
+	case in.is(temporary) || in.is(fresh):
 		return nil
 	case in.is(recorded):
 		return in.record().Claims
@@ -50,26 +48,34 @@ func (b *builder) claimantsOf(claim string) []*instance {
 }
 
 // newClaims returns the claims that a slot's puts take.
-func (b *builder) newClaims(s *slot) []string {
-	w, in := s.work, s.current
-	if in == nil || s.held != nil || in.group.policy == keep && !s.arrives() {
-		return nil
-	}
+func (b *builder) newClaims(s *slot) (claims []string) {
+	w, in, g := s.work, s.current, s.group
 	// A stopped instance may have let go of a port, say, that its start takes again.
-	if in.Phase != observe.Stopped && (w == nil || !w.create && !w.rename && w.write == noAction) {
+	if !s.arrives() && (w == nil || w.write == noAction) && !b.starts(s) {
 		return nil
 	}
-	ordinal := in.Ordinal
-	if w != nil && w.create && w.strategy == CreateFirst && s.group.surgesByOrdinal() && ordinal == s.ordinal {
-		return slices.Clone(s.group.resource.Claims) // it is yet to get its new ordinal
+	wanted := g.claims(s.member, in.Ordinal)
+	switch {
+	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
+		wanted = in.record().Claims // it stays as it was made
+	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.Ordinal == s.ordinal:
+		wanted = g.resource.Claims // it is yet to get its new ordinal
 	}
-	var claims []string
-	for _, claim := range s.group.claims(s.member, ordinal) {
+	for _, claim := range wanted {
 		if !slices.Contains(b.claimantsOf(claim), in) {
 			claims = append(claims, claim)
 		}
 	}
 	return claims
+}
+
+// holdTaker holds a slot that cannot have a claim. If all that it would do is
+// start, it may not even do that.
+func (b *builder) holdTaker(s *slot, h *hold) {
+	if !s.work.puts() {
+		s.noStart, b.heldMore = true, true
+	}
+	b.holdSlot(s, h)
 }
 
 // holdClaims notes who must give up a claim before each slot can have it, and
@@ -85,8 +91,7 @@ func (b *builder) holdClaims() {
 			if cause != nil && !cause.quiet {
 				h.causedBy(cause)
 			}
-			s.noStart = s.noStart || !s.work.puts()
-			b.holdSlot(s, h)
+			b.holdTaker(s, h)
 		}
 		for _, claim := range b.newClaims(s) {
 			if rival := takers[claim]; rival != nil {

@@ -117,14 +117,8 @@ func (b *builder) breakCycles() bool {
 	if b.sort() {
 		return true
 	}
-	for _, in := range b.waitingOnCycles(required) {
-		// No input is known to come here. If one does, doing nothing is safe.
-		if b.holdDisruption(in, newHold(in.target(), Ambiguous, unorderable, "")); in.slot != nil {
-			in.slot.noStart = true
-		}
-	}
 	for _, in := range b.waitingOnCycles(claimed) {
-		b.holdSlot(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
+		b.holdTaker(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
 	}
 	if b.spreadHolds(); b.heldMore {
 		return false
@@ -147,8 +141,6 @@ func (b *builder) breakCycles() bool {
 	}
 	return b.sort()
 }
-
-const unorderable = "its operations cannot be ordered"
 
 // waitingOnCycles returns the instances whose steps wait for an edge that onCycles picks.
 func (d *dag) waitingOnCycles(s strength) (waiting []*instance) {

@@ -44,7 +44,7 @@ func (w *work) puts() bool {
 
 // arrives reports whether a new instance takes the slot's real name.
 func (s *slot) arrives() bool {
-	return s.work != nil && (s.work.create || s.work.rename && s.current.Temporary)
+	return s.work != nil && (s.work.create || s.work.rename && s.current.is(temporary))
 }
 
 // decide settles what becomes of each instance. It decides from the state of
@@ -101,7 +101,7 @@ func (b *builder) decideGroup(g *group) {
 		if in.slot == nil && (in.is(terminating) || b.disposal(in) != Abandon) {
 			b.retire(in, ScaledDown)
 		}
-		if g.barrier != nil && in.fate == stays && !in.Temporary {
+		if g.barrier != nil && in.fate == stays && !in.is(temporary) {
 			in.fate, g.exists = serves, true
 		}
 	}
@@ -126,7 +126,7 @@ func (b *builder) outdated(in *instance) ReasonCode {
 		}
 	}
 	limit := diff.Restart
-	if in.Temporary || g.budgeted() && g.set.unavailable == 0 {
+	if in.is(temporary) || g.budgeted() && g.set.unavailable == 0 {
 		limit = diff.Deferred // it is not changed in place
 	}
 	switch {
@@ -180,10 +180,10 @@ func (b *builder) elect(candidates []instance) (best *instance) {
 func compareCandidates(x, y *instance) int {
 	return cmp.Or(
 		falseFirst(x.outdated != noReason, y.outdated != noReason),
-		falseFirst(x.Temporary, y.Temporary),
+		falseFirst(x.is(temporary), y.is(temporary)),
 		cmp.Compare(max(x.verdict.impact(), diff.Deferred), max(y.verdict.impact(), diff.Deferred)),
 		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
-		falseFirst(x.Key != *x.group.key, y.Key != *y.group.key),
+		falseFirst(x.is(moved), y.is(moved)),
 		falseFirst(!x.available(), !y.available()),
 		falseFirst(!x.running(), !y.running()),
 	)
@@ -201,7 +201,7 @@ func (b *builder) decideSlot(s *slot) {
 		b.replace(s, best)
 	default:
 		s.current, best.fate = best, serves
-		if best.Temporary || best.Key != *g.key {
+		if best.is(temporary | moved) {
 			s.todo().rename = true
 		}
 		b.decideWrite(s)
@@ -276,7 +276,7 @@ func (b *builder) retireOthers(s *slot) {
 
 func (b *builder) disposal(in *instance) Disposal {
 	g := in.group
-	if g.kind.Dispose == nil || in.Temporary || in.is(untouchable) {
+	if g.kind.Dispose == nil || in.is(temporary) || in.is(untouchable) {
 		return MustDelete
 	}
 	if in.verdict == nil {
@@ -306,7 +306,7 @@ func (b *builder) freeze(s *slot) {
 		if in.is(terminating) {
 			continue
 		}
-		if in.fate = stays; !in.Temporary && (s.current == nil || compareCandidates(in, s.current) < 0) {
+		if in.fate = stays; !in.is(temporary) && (s.current == nil || compareCandidates(in, s.current) < 0) {
 			s.current = in
 		}
 	}

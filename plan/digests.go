@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
@@ -28,13 +29,17 @@ func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
 	}
 	d := &digests{planner: p, resources: make([]hash.Digest, len(spec.Resources))}
 	var (
-		k      *kind
-		faults []error
+		k        *kind
+		kindName string
+		faults   []error
 	)
-	for i := range int32(len(spec.Resources)) {
+	for n, i := range spec.Given {
+		if catalog.Due(n, len(spec.Given)) {
+			prefetchResources(spec, catalog.Ahead(spec.Given, n))
+		}
 		r := &spec.Resources[i]
-		if i == 0 || r.Key.Kind != spec.Resources[i-1].Key.Kind {
-			k = p.kind(r.Key.Kind)
+		if n == 0 || r.Key.Kind != kindName {
+			k, kindName = p.kind(r.Key.Kind), r.Key.Kind
 		}
 		fail := func(err error) {
 			if err != nil {
@@ -52,6 +57,7 @@ func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
 			fail(d.addMembers(k, r, i, spec.Members[i]))
 		}
 	}
+	slices.SortFunc(faults, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
 	d.err = errors.Join(faults...)
 	spec.Memo.Store(d)
 	return d, d.err

@@ -72,7 +72,7 @@ func (b *builder) expandGroup(g *group) {
 // swaps reports whether there is an old instance to swap with.
 func (s *slot) swaps() bool {
 	for in := range each(s.instances) {
-		if in.fate == early && !in.Temporary && !in.is(terminating) {
+		if in.fate == early && !in.is(temporary) && !in.is(terminating) {
 			return true
 		}
 	}
@@ -135,7 +135,7 @@ func (b *builder) expandWork(s *slot) {
 		take(b.add(step{on: in, action: Rename, why: Swapped}))
 	case w.create:
 		take(b.add(step{on: in, action: Create}))
-	case w.rename && in.Temporary:
+	case w.rename && in.is(temporary):
 		take(b.add(step{on: in, action: Rename, why: Swapped}))
 	case w.rename:
 		put(b.add(step{on: in, action: Rename, why: Moved}))

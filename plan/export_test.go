@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/reconplan/reconplan/internal/graph"
@@ -13,14 +12,6 @@ func (p *Plan) Actions() (actions []Action) {
 		actions = append(actions, p.step(i).action)
 	}
 	return actions
-}
-
-// Unorderable fails if required edges formed a cycle, which they never should.
-func (p *Plan) Unorderable() error {
-	if slices.ContainsFunc(p.held, func(h *hold) bool { return h.Message == unorderable }) {
-		return errors.New("required edges form a cycle:\n" + p.Compact())
-	}
-	return nil
 }
 
 // Without returns a faulty plan, in which one operation does not wait for

@@ -48,7 +48,7 @@ func TestGeneratedScenarios(t *testing.T) {
 					holds[h.Root().Code]++
 				}
 			}
-			return p, p.Unorderable()
+			return p, nil
 		}
 		c.Finally = func(last *plan.Plan, world []observe.Instance) error {
 			return cmp.Or(reached(&c, last, world), notStranded(&c, last))

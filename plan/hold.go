@@ -168,7 +168,10 @@ func (b *builder) holdOwnWork(s *slot) {
 	}
 	busy, left := s.work != nil, s.current
 	for in := range each(s.instances) {
-		if busy = busy || in.deleted(); in.Fenced && !in.is(terminating) {
+		busy = busy || in.deleted()
+	}
+	for in := range each(s.instances) {
+		if busy && in.Fenced && !in.is(terminating) {
 			left = in
 		}
 	}
@@ -185,7 +188,7 @@ func (b *builder) holdOwnWork(s *slot) {
 		judged = s.work.old
 	}
 	switch v := judged.verdict; {
-	case judged.impact() == diff.Forbidden && !judged.Temporary:
+	case judged.impact() == diff.Forbidden && !judged.is(temporary):
 		b.holdSlot(s, newHold(s.target(), Forbidden, v.String(), "undo that change"))
 	case v.inconclusive() && judged == s.current && s.group.policy != keep:
 		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))

@@ -172,6 +172,14 @@ func TestHolds(t *testing.T) {
 		Previous: resources{res("run/a", 1)}, Disturb: stopped, Desired: resources{res("run/a", 2)}, Options: plan.Options{Keep: keys("run/a")},
 		Want: `1 start run/a: run-state`,
 	}, {
+		Name:     "what is kept is not started while another has a claim that it had let go of",
+		Previous: resources{res("run/a", 1, claims("port"))},
+		Disturb:  on("run/a", all(stopped, func(in *observe.Instance) { in.Claims = []string{} })),
+		Desired:  resources{res("run/a", 2), res("cf/b", 1, claims("port"))}, Options: plan.Options{Keep: keys("run/a")},
+		Want: `
+			1 create cf/b: missing
+			held run/a: claim-conflict`,
+	}, {
 		Name:     "what is kept is taken along by an early delete",
 		Previous: resources{res("df/a", 1), res("df/b", 1, needs("bound df/a"))},
 		Desired:  resources{res("df/a", 2), res("df/b", 2, needs("bound df/a"))},

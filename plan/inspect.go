@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
 )
 
@@ -17,6 +18,9 @@ func (b *builder) inspect() {
 		ties   []tie
 	)
 	for in := range each(b.instances) {
+		if catalog.Due(int(in.index), len(b.instances)) {
+			b.prefetchRecords(catalog.Ahead(b.instances, int(in.index)))
+		}
 		unreadable := in.readRecord(&record)
 		if unreadable == nil && in.hasRecordText() {
 			in.traits |= recorded
@@ -95,6 +99,13 @@ func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []
 			dst = b.appendTie(dst, in, to, &observe.Link{Link: desired.Link(n.Link)}, false)
 		}
 	}
+	if in.is(phantom) && g.resource != nil { // an optional need may have left the spec, and still be held
+		for _, n := range g.resource.Needs {
+			if to := b.groupOf(&n.On); to.resource == nil && len(to.instances) > 0 {
+				dst = b.appendTie(dst, in, to, &observe.Link{Link: n.Link}, false)
+			}
+		}
+	}
 	return sortTies(dst)
 }
 
@@ -148,7 +159,7 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 		if c.Ordinal != cmp.Or(link.Ordinal, candidates[0].Ordinal) {
 			break
 		}
-		if c != in && (!c.Temporary || in.is(phantom)) && (link.ID == "" || c.ID == "") {
+		if c != in && (!c.is(temporary) || in.is(phantom)) && (link.ID == "" || c.ID == "") {
 			t.to = c
 			dst = append(dst, t)
 		}

@@ -74,7 +74,7 @@ type (
 		Approval Approval  `json:"approval,omitzero"`
 	}
 	jsonWarning struct {
-		Key desired.Key `json:"key,omitzero"`
+		jsonTarget
 		jsonReason
 	}
 )
@@ -97,7 +97,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 		out.Held = append(out.Held, j)
 	}
 	for _, w := range p.warnings {
-		out.Warnings = append(out.Warnings, jsonWarning{w.Key, jsonReason{Code: w.Code.String(), Message: w.Message, Changes: changesJSON(w.Changes)}})
+		out.Warnings = append(out.Warnings, jsonWarning{jsonTarget(w.Target), jsonReason{Code: w.Code.String(), Message: w.Message, Changes: changesJSON(w.Changes)}})
 	}
 	document, err := json.Marshal(out)
 	return text.PrintableJSON(document), err

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,22 +27,26 @@ type Verdict struct {
 
 // String returns the findings as one sentence.
 func (v Verdict) String() string {
+	parts := make([]string, len(v.Findings))
+	for i, f := range v.Findings {
+		parts[i] = cmp.Or(f.Message, summarize(f.Changes), f.Check)
+		if f.Message != "" && len(f.Changes) > 0 {
+			parts[i] += " (" + summarize(f.Changes) + ")"
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// summarize names the few changes that cost the most.
+func summarize(changes diff.Changes) string {
 	const shown = 3
+	costliest := slices.SortedStableFunc(slices.Values(changes), func(x, y diff.Change) int { return cmp.Compare(y.Impact, x.Impact) })
 	var parts []string
-	for _, f := range v.Findings {
-		if f.Message != "" {
-			parts = append(parts, f.Message)
-			continue
-		}
-		costliest := slices.SortedStableFunc(slices.Values(f.Changes), func(x, y diff.Change) int { return int(y.Impact) - int(x.Impact) })
-		for _, c := range costliest[:min(len(costliest), shown)] {
-			parts = append(parts, c.String())
-		}
-		if more := len(f.Changes) - shown; more > 0 {
-			parts = append(parts, fmt.Sprintf("%d more", more))
-		} else if len(f.Changes) == 0 {
-			parts = append(parts, f.Check)
-		}
+	for _, c := range costliest[:min(len(costliest), shown)] {
+		parts = append(parts, c.String())
+	}
+	if more := len(changes) - shown; more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -28,10 +28,15 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 	sightings = b.withUnobserved(sightings, unobserved)
 
 	var strays []*sighting
+	next := 0 // both sides are sorted, so the next resource is a good guess
 	for s := range each(sightings) {
-		if s.group = b.resourceOf(&s.Key); s.group < 0 {
+		if next < len(b.spec.Resources) && b.spec.Resources[next].Key == s.Key {
+			s.group = int32(next)
+		} else if s.group = b.resourceOf(&s.Key); s.group < 0 {
 			strays = append(strays, s)
+			continue
 		}
+		next = int(s.group) + 1
 	}
 	orphanKeys := b.groupOrphans(strays, sightings)
 	b.makeGroups(p, orphanKeys)
@@ -149,16 +154,27 @@ func (b *builder) fillGroups(sightings []sighting) {
 			if previous != nil && s.ID != "" && s.ID == previous.ID && s.Key != previous.Key {
 				continue // listed under a former key too
 			}
-			if previous = s; s.Phase == observe.Terminating {
-				s.traits |= terminating
-			}
+			previous = s
 			b.instances = append(b.instances, instance{
-				Instance: s.Instance, group: g, traits: s.traits,
+				Instance: s.Instance, group: g, traits: s.traits | s.traitsUnder(g),
 				index: int32(len(b.instances)), member: g.memberWith(s.Ordinal),
 			})
 		}
 		g.instances = b.instances[start:len(b.instances):len(b.instances)]
 	}
+}
+
+func (s *sighting) traitsUnder(g *group) (t traits) {
+	if s.Phase == observe.Terminating {
+		t |= terminating
+	}
+	if s.Temporary {
+		t |= temporary
+	}
+	if g.resource != nil && g.resource.Formerly != nil && s.Key != *g.key {
+		t |= moved
+	}
+	return t
 }
 
 // compareSightings orders by ordinal and id. The rest only keeps the plan the

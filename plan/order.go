@@ -179,7 +179,7 @@ func (b *builder) replacements() {
 		for in := range each(s.instances) {
 			switch swap := b.steps[w.first].temporary; {
 			case !in.doomed():
-			case in.fate == early && (!swap || in.Temporary):
+			case in.fate == early && (!swap || in.is(temporary)):
 				if w.create || w.rename {
 					b.before(b.gone(in), w.first, required)
 				}
@@ -251,7 +251,7 @@ func (b *builder) beforeReplacement(g *group) stepID {
 		}
 		b.before(join, s.work.take, required)
 		for in := range each(s.instances) {
-			if in.fate == early && in.deleted() && !in.Temporary {
+			if in.fate == early && in.deleted() && !in.is(temporary) {
 				b.before(join, b.trail(in).remove, required)
 				b.before(join, b.trail(in).stop, preferRunning)
 			}

@@ -91,18 +91,18 @@ func (b *builder) effect(g *group) Effect {
 
 // A Warning is something that a person should know, though it holds nothing.
 type Warning struct {
-	Key     desired.Key // may be empty
+	Target  // may be empty
 	Code    WarningCode
 	Message string
 	Changes diff.Changes
 }
 
-// String returns one line with the key and the message.
+// String returns one line with the target and the message.
 func (w Warning) String() string {
 	if w.Key == (desired.Key{}) {
 		return text.Line(w.Message)
 	}
-	return w.Key.String() + " " + text.Line(w.Message)
+	return w.Target.String() + " " + text.Line(w.Message)
 }
 
 // WarningCode is the sort of a [Warning]. Its text is stable, and there may be more.
@@ -123,7 +123,7 @@ func (c WarningCode) String() string {
 }
 
 func (b *builder) warn(key desired.Key, code WarningCode, message string) {
-	b.warnings = append(b.warnings, Warning{Key: key, Code: code, Message: message})
+	b.warnings = append(b.warnings, Warning{Target: Target{Key: key}, Code: code, Message: message})
 }
 
 // warnOfVerdict reports what was found in a slot and is not acted on.
@@ -132,12 +132,12 @@ func (b *builder) warnOfVerdict(s *slot) {
 	if in == nil || in.verdict == nil {
 		return
 	}
-	v, key := in.verdict, *s.group.key
+	v, target := in.verdict, in.target()
 	if v.err != nil && (s.held == nil || s.held.Code != CheckFailed) {
-		b.warn(key, CheckError, "could not be fully checked: "+v.err.Error())
+		b.warnings = append(b.warnings, Warning{target, CheckError, "could not be fully checked: " + v.err.Error(), nil})
 	}
 	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
 	if v.Impact > diff.None && !written && s.held == nil {
-		b.warnings = append(b.warnings, Warning{key, Postponed, "has a change pending: " + v.String(), v.Changes()})
+		b.warnings = append(b.warnings, Warning{target, Postponed, "has a change pending: " + v.String(), v.Changes()})
 	}
 }

@@ -83,7 +83,7 @@ func (b *builder) finish() *Plan {
 		}
 	}
 	order := func(x, y Warning) int {
-		return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Message, y.Message))
+		return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Message, y.Message))
 	}
 	slices.SortStableFunc(b.warnings, order)
 	p.warnings = slices.CompactFunc(b.warnings, func(x, y Warning) bool { return order(x, y) == 0 })

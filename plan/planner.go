@@ -89,5 +89,8 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 		if b.order() {
 			return b.finish(), nil
 		}
+		if !b.heldMore {
+			return nil, errors.New("plan: required edges form a cycle; this is a fault in reconplan")
+		}
 	}
 }

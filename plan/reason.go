@@ -103,6 +103,12 @@ func (b *builder) reason(s *step) Reason {
 		return newReason(Moved, &in.Key)
 	case s.why == RunState && s.action == Stop:
 		return Reason{Code: RunState, Message: "it should be stopped"}
+	case s.why == LeaderLast:
+		r := newReason(LeaderLast, nil)
+		if in.deleted() || in.impact() > diff.Deferred {
+			r.Message += ": " + b.explain(in).Message
+		}
+		return r
 	case s.why != noReason && s.cause != nil:
 		return newReason(s.why, s.cause.key)
 	case s.why != noReason:

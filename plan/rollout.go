@@ -9,10 +9,13 @@ import (
 	"github.com/reconplan/reconplan/observe"
 )
 
-// disrupted reports whether the plan takes an available instance out of service.
-func (in *instance) disrupted() bool {
-	return in.available() && (in.deleted() || in.slot != nil && in.slot.current == in && in.slot.disturbed())
+// disturbed reports whether the plan takes an instance out of service, if it is in it.
+func (in *instance) disturbed() bool {
+	return in.deleted() || in.slot != nil && in.slot.current == in && in.slot.disturbed()
 }
+
+// disrupted reports whether an instance spends budget.
+func (in *instance) disrupted() bool { return in.available() && in.disturbed() }
 
 // willServe reports whether the plan leaves a slot with a running instance
 // that is the plan's to wait for.
@@ -34,31 +37,36 @@ func (s *slot) willServe() bool {
 func (b *builder) holdLeader(g *group) {
 	set := g.set
 	set.leader, set.successor = nil, nil
-	for in := range each(g.instances) {
-		if in.Role == observe.Leader && in.disrupted() && (g.budgeted() || in.slot == nil && len(g.slots) > 0 && !set.unbudgeted) {
-			set.leader = in
-		}
+	i := slices.IndexFunc(g.instances, func(in instance) bool { return in.Role == observe.Leader && !in.is(terminating) })
+	if i < 0 {
+		return
 	}
-	leader := set.leader
-	if leader == nil {
+	leader := &g.instances[i]
+	removed := leader.slot == nil && len(g.slots) > 0 && !set.unbudgeted
+	if !leader.disturbed() || !g.budgeted() && !removed || leader.pinned != nil && leader.Fenced || leader.slot != nil && leader.slot.noStop {
 		return
 	}
 	var policy desired.LeaderPolicy
 	if set.rollout != nil {
 		policy = set.rollout.Leader
 	}
+	if policy == desired.OnApproval || policy == desired.InPlace && removed && set.members != nil {
+		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
+			b.holdDisruption(leader, h)
+			return
+		}
+	}
+	if !leader.available() {
+		return // it is mended first, like any other
+	}
+	set.leader = leader
 	for s := range each(g.slots) {
 		if s != leader.slot && s.held != nil && s.held.Code != Left && (leader.slot == nil || leader.slot.held == nil) {
 			b.holdDisruption(leader, blockedBy(leader.target(), "it is the leader, and goes after "+s.target().String()+", which is held", s.held))
 			return
 		}
 	}
-	switch {
-	case policy == desired.OnApproval, policy == desired.InPlace && leader.slot == nil && g.set.members != nil:
-		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
-			b.holdDisruption(leader, h)
-		}
-	case policy == desired.HandOver && (leader.slot == nil || len(g.slots) > 1):
+	if policy == desired.HandOver && (removed || len(g.slots) > 1) {
 		if set.successor = g.successorTo(leader); set.successor == nil {
 			b.holdDisruption(leader, newHold(leader.target(), NoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
 		}
@@ -115,7 +123,7 @@ func (s *slot) makesRoom() *instance {
 		return nil
 	}
 	for in := range each(s.instances) {
-		if in.fate == early && !in.Temporary {
+		if in.fate == early && !in.is(temporary) {
 			return in
 		}
 	}
@@ -127,7 +135,7 @@ func (s *slot) makesRoom() *instance {
 func (g *group) room() int {
 	room := g.set.size + g.set.surge
 	for in := range each(g.instances) {
-		if !in.Temporary && (in.fate >= late || in.fate == serves) || in.is(inFlight) {
+		if !in.is(temporary) && (in.fate >= late || in.fate == serves) || in.is(inFlight) {
 			room--
 		}
 	}
@@ -202,7 +210,7 @@ func (b *builder) keepBudget(g *group) bool {
 		}
 	}
 	goes := func(in *instance) {
-		if in.fate >= awaited && !in.Temporary && in != in.slot.makesRoom() {
+		if in.fate >= awaited && !in.is(temporary) && in != in.slot.makesRoom() {
 			room.queue = append(room.queue, func() stepID { return b.gone(in) })
 		}
 	}

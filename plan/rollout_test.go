@@ -125,6 +125,14 @@ func TestRollouts(t *testing.T) {
 		Observed: db, Desired: three(&desired.Rollout{Leader: desired.OnApproval}),
 		Order: []string{"create df/db[3] < create df/db[2]", "no delete df/db[1]"},
 	}, {
+		Name:     "the leader waits for approval even while it is not ready",
+		Observed: instances{replica("df/db", 1, 1, leads, unready)}, Desired: resources{res("df/db", 2, count(1, &desired.Rollout{Leader: desired.OnApproval}))},
+		Want: `held df/db[1]: needs-approval`,
+	}, {
+		Name:     "a fenced leader is held for that alone",
+		Observed: instances{replica("df/db", 1, 1, leads, fenced), replica("df/db", 2, 1, fenced)}, Desired: resources{res("df/db", 2, count(2, oneByOne))},
+		Want: "held df/db[1]: left\nheld df/db[2]: left",
+	}, {
 		Name:     "the leader, approved",
 		Observed: db, Desired: three(&desired.Rollout{Leader: desired.OnApproval}), Approve: keys("df/db"),
 		Order: []string{"await df/db[2] ready < delete df/db[1]", "no hand-over"},

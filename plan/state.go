@@ -114,6 +114,8 @@ const (
 	phantom                        // not seen, but it may well exist
 	inFlight                       // a write to it is not seen yet
 	terminating
+	temporary
+	moved // it has a former key
 	recorded
 	protected
 	retained
@@ -203,7 +205,10 @@ func each[T any](s []T) iter.Seq[*T] {
 // inOrder yields the groups of the spec, each after all that it needs.
 func (b *builder) inOrder() iter.Seq[*group] {
 	return func(yield func(*group) bool) {
-		for _, i := range b.spec.Order {
+		for n, i := range b.spec.Order {
+			if catalog.Due(n, len(b.spec.Order)) {
+				b.prefetchGroups(catalog.Ahead(b.spec.Order, n))
+			}
 			if !yield(&b.groups[i]) {
 				return
 			}

@@ -14,6 +14,7 @@ const Limit = 10_000_000
 // A Spec is a checked set of resources R with keys K.
 type Spec[K comparable, R any] struct {
 	Resources []R               // sorted by key
+	Given     []int32           // their indexes in the caller's order, in which their values lie in memory
 	Needs     graph.Lists[Need] // of each resource, sorted by target
 	Members   map[int32][]Member
 	Order     []int32     // each resource follows all that it or its members need
@@ -57,7 +58,7 @@ func (n Need) Is(flags Flags) bool { return n.Flags&flags != 0 }
 
 // A Snapshot is a checked set of instances I, unobserved keys K and issued writes W.
 type Snapshot[K comparable, I, W any] struct {
-	Instances  []I
+	Instances  []I // sorted by key
 	Unobserved []K
 	Issued     []W
 }

@@ -15,7 +15,7 @@ import (
 type audit struct {
 	*scenario
 	plan          *plan.Plan
-	start         []observe.Instance // the world when the plan was made
+	start         []observe.Instance // the world as the plan saw it
 	before, after []observe.Instance // around the step
 	put           map[desired.Key]bool
 }
@@ -205,6 +205,11 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 // being held, abandoned or someone else's. They are no part of its surge.
 func (a *audit) leftOver(r *desired.Resource) int {
 	n := count(under(a.start, r), present)
+	for _, h := range a.plan.Held() {
+		if h.Key == r.Key && h.Instance == "" {
+			n++ // a held create keeps its place
+		}
+	}
 	for op := range a.plan.Operations() {
 		switch {
 		case op.Key != r.Key:

@@ -108,7 +108,8 @@ type run struct {
 	runtime Runtime
 	events  []event
 
-	eventful bool // the last walk changed something, or met a mishap
+	seen     []observe.Instance // by the last plan
+	eventful bool               // the last walk changed something, or met a mishap
 
 	// What the next snapshot shows in place of the world, and lists as issued.
 	cached []observe.Instance
@@ -185,10 +186,10 @@ func (r *run) converge() (Promise, error) {
 func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
 	p, world, issued := r.first, r.cached, r.issued
 	r.cached, r.issued = nil, nil
-	if n > 0 || r.start == nil {
-		if world == nil {
-			world = r.runtime.Observe()
-		}
+	if world == nil {
+		world = r.runtime.Observe()
+	}
+	if r.seen = world; n > 0 || r.start == nil {
 		snapshot, err := r.snapshot(world)
 		if err != nil {
 			return nil, err
@@ -204,7 +205,7 @@ func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
 // walk carries out a plan in a random legal order, until it ends or crashes.
 func (r *run) walk(p *plan.Plan) (Promise, error) {
 	world := r.runtime.Observe()
-	a := audit{scenario: r.scenario, plan: p, start: world, after: world, put: map[desired.Key]bool{}}
+	a := audit{scenario: r.scenario, plan: p, start: r.seen, after: world, put: map[desired.Key]bool{}}
 	w := p.Walk()
 	var runnable []plan.Operation
 	for {
