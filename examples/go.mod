@@ -115,7 +115,7 @@ require (
 	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/reconplan/reconplan/adapters/compose v0.0.0
 	github.com/reconplan/reconplan/adapters/kube v0.0.0
-	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	go.yaml.in/yaml/v3 v3.0.5
 )
 
 replace github.com/reconplan/reconplan => ../

@@ -28,14 +28,17 @@ type Controller struct {
 	server *Server
 	tap    *tap
 	stop   func()
+
+	failuresBefore int
 }
 
 // Run starts a manager that serves neither metrics nor health, with whatever setup adds to it. It runs until
 // [Controller.Stop] or the end of the test, and its log is shown if the test fails.
 func (s *Server) Run(t *testing.T, setup func(manager.Manager) error) *Controller {
 	t.Helper()
-	c := &Controller{server: s, tap: &tap{}}
+	c := &Controller{server: s, tap: &tap{}, failuresBefore: total(t, failuresMetric)}
 	tapped := rest.CopyConfig(s.Config)
+	tapped.Impersonate.UserName = s.controllerUser
 	tapped.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{c.tap, next} })
 	var log lines
 	mgr, err := manager.New(tapped, manager.Options{
@@ -108,6 +111,14 @@ func (c *Controller) Poke(t *testing.T, obj client.Object) {
 		assert.Greater(t, total(t, "controller_runtime_reconcile_total"), before, "reconciles")
 	})
 }
+
+// Failures returns how many reconciles have ended in an error.
+func (c *Controller) Failures(t *testing.T) int {
+	t.Helper()
+	return total(t, failuresMetric) - c.failuresBefore
+}
+
+const failuresMetric = "controller_runtime_reconcile_errors_total"
 
 // total sums one of controller-runtime's counters or gauges.
 func total(t require.TestingT, metric string) (sum int) {

@@ -20,12 +20,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/reconplan/reconplan/adapters/kube/manifest"
 )
 
 const (
@@ -40,13 +43,18 @@ type Server struct {
 
 	// Config is an administrator's.
 	Config *rest.Config
+
+	controllerUser string // empty for the administrator
 }
 
-// Start starts a server with the CRDs in some files or folders. The scheme must have the core kinds.
+// Start starts a server with the CRDs in some files or folders. The scheme must have the built-in kinds.
 func Start(t *testing.T, scheme *runtime.Scheme, crdPaths ...string) *Server {
 	t.Helper()
 	log.SetLogger(logr.Discard()) // each manager logs to its own test
-	env := &envtest.Environment{CRDDirectoryPaths: crdPaths, ErrorIfCRDPathMissing: true, UseExistingCluster: new(false)}
+	env := &envtest.Environment{
+		CRDDirectoryPaths: crdPaths, ErrorIfCRDPathMissing: true, UseExistingCluster: new(false),
+		ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute, // for a busy machine
+	}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none")
@@ -58,6 +66,21 @@ func Start(t *testing.T, scheme *runtime.Scheme, crdPaths ...string) *Server {
 	c, err := client.New(config, client.Options{Scheme: scheme})
 	require.NoError(t, err)
 	return &Server{Client: c, Config: config}
+}
+
+// Restrict gives the controllers that run from now on only the ClusterRole in a manifest file.
+func (s *Server) Restrict(t *testing.T, rolePath string) {
+	t.Helper()
+	manifests, err := manifest.ReadPaths(rolePath)
+	require.NoError(t, err)
+	require.Len(t, manifests, 1)
+	role := manifests[0].Object
+	s.controllerUser = role.GetName()
+	s.Create(t, role, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: role.GetName()},
+		RoleRef:    rbacv1.RoleRef{Kind: role.GetKind(), Name: role.GetName()},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: s.controllerUser}},
+	})
 }
 
 // Namespace creates a namespace with the service account that Pods need, and returns its name.
@@ -74,6 +97,17 @@ func (s *Server) Create(t *testing.T, objects ...client.Object) {
 	t.Helper()
 	for _, obj := range objects {
 		require.NoError(t, s.Client.Create(t.Context(), obj))
+	}
+}
+
+// CreateFrom creates the objects of a manifest file in a namespace.
+func (s *Server) CreateFrom(t *testing.T, namespace, path string) {
+	t.Helper()
+	manifests, err := manifest.ReadPaths(path)
+	require.NoError(t, err)
+	for _, m := range manifests {
+		m.Object.SetNamespace(namespace)
+		s.Create(t, m.Object)
 	}
 }
 

@@ -1,0 +1,290 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/plantest"
+)
+
+// A change edits the inputs of shop.
+type change func(*inputs)
+
+// shop returns an application with a ready replica and two routes, and no Ingresses.
+func shop(changes ...change) inputs {
+	in := inputs{
+		deployment: &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", UID: "shop-uid", Labels: map[string]string{applicationLabel: ""}},
+			Status:     appsv1.DeploymentStatus{Replicas: 3, ReadyReplicas: 1},
+		},
+		service: &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", Annotations: map[string]string{routesAnnotation: `[{name: api, path: /api}, {name: site}]`}},
+			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http", Port: 8080}}},
+		},
+		ingresses: kube.Listing{Owner: kube.Owner{Name: "shop", UID: "shop-uid"}},
+	}
+	for _, change := range changes {
+		change(&in)
+	}
+	return in
+}
+
+func noneReady(in *inputs) { in.deployment.Status.ReadyReplicas = 0 }
+func noRoutes(in *inputs)  { in.service.Annotations = nil }
+
+func routes(annotation string) change {
+	return func(in *inputs) { in.service.Annotations[routesAnnotation] = annotation }
+}
+
+func maintenance(enabled string) change {
+	return func(in *inputs) { in.maintenance = &corev1.ConfigMap{Data: map[string]string{maintenanceKey: enabled}} }
+}
+
+// ingressOf adds a live Ingress that another Deployment controls.
+func ingressOf(deployment, name string) change {
+	return func(in *inputs) {
+		owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: deployment, UID: types.UID(deployment + "-uid")}}
+		ingress := newIngress(owner, &route{Path: "/theirs"}, deployment, 80)
+		ingress.Name, ingress.UID = name, types.UID(name+"-uid")
+		in.ingresses.Objects = append(in.ingresses.Objects, ingress)
+	}
+}
+
+// target says where an Ingress leads, as in "example.com/api shop:8080".
+func target(ingress *networkingv1.Ingress) string {
+	rule := ingress.Spec.Rules[0]
+	path := rule.HTTP.Paths[0]
+	return fmt.Sprintf("%s%s %s:%d", rule.Host, path.Path, path.Backend.Service.Name, path.Backend.Service.Port.Number)
+}
+
+// both gives the two routes of shop one backend.
+func both(backend string) map[string]string {
+	return map[string]string{"shop.api": "/api " + backend, "shop.site": "/ " + backend}
+}
+
+func TestPlans(t *testing.T) {
+	const (
+		createBoth = `
+			1 create Ingress.networking.k8s.io/ns/shop.api: missing
+			2 create Ingress.networking.k8s.io/ns/shop.site: missing`
+		updateBoth = `
+			1 update Ingress.networking.k8s.io/ns/shop.api: changed
+			2 update Ingress.networking.k8s.io/ns/shop.site: changed`
+		deleteBoth = `
+			1 delete Ingress.networking.k8s.io/ns/shop.api: pruned
+			2 delete Ingress.networking.k8s.io/ns/shop.site: pruned`
+	)
+	tests := []struct {
+		name        string
+		before, now inputs // the controller has caught up with before
+		disturb     func(*observe.Instance)
+		want        string
+		fault       error
+		finally     map[string]string // the target of each Ingress
+	}{
+		{
+			name:   "each route gets an Ingress",
+			before: shop(noRoutes), now: shop(),
+			want: createBoth, finally: both("shop:8080"),
+		},
+		{
+			name:   "at rest there is nothing to do",
+			before: shop(), now: shop(),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "more ready replicas change nothing",
+			before: shop(), now: shop(func(in *inputs) { in.deployment.Status.ReadyReplicas = 3 }),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "a new application shows the starting page",
+			before: shop(noRoutes), now: shop(noneReady),
+			want: createBoth, finally: both("starting-page:80"),
+		},
+		{
+			name:   "the first ready replica takes the routes",
+			before: shop(noneReady), now: shop(),
+			want: updateBoth, finally: both("shop:8080"),
+		},
+		{
+			name:   "the starting page is back when no replica is ready",
+			before: shop(), now: shop(noneReady),
+			want: updateBoth, finally: both("starting-page:80"),
+		},
+		{
+			name:   "maintenance wins over a ready replica",
+			before: shop(), now: shop(maintenance("true")),
+			want: updateBoth, finally: both("maintenance-page:80"),
+		},
+		{
+			name:   "maintenance wins over the starting page",
+			before: shop(noneReady), now: shop(noneReady, maintenance("true\n")),
+			want: updateBoth, finally: both("maintenance-page:80"),
+		},
+		{
+			name:   "readiness changes nothing under maintenance",
+			before: shop(maintenance("true"), noneReady), now: shop(maintenance("true")),
+			finally: both("maintenance-page:80"),
+		},
+		{
+			name:   "maintenance ends when the ConfigMap says so",
+			before: shop(maintenance("true")), now: shop(maintenance("false")),
+			want: updateBoth, finally: both("shop:8080"),
+		},
+		{
+			name:   "maintenance ends with the ConfigMap",
+			before: shop(maintenance("true")), now: shop(),
+			want: updateBoth, finally: both("shop:8080"),
+		},
+		{
+			name:   "a Deployment without the label gets no Ingress",
+			before: shop(noRoutes), now: shop(func(in *inputs) { in.deployment.Labels = nil }),
+		},
+		{
+			name:   "a Deployment that loses the label is ignored",
+			before: shop(), now: shop(noneReady, func(in *inputs) { in.deployment.Labels = nil }),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "a Deployment that is being deleted is ignored",
+			before: shop(), now: shop(noneReady, func(in *inputs) { in.deployment.DeletionTimestamp = &metav1.Time{} }),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "a Deployment that is gone is ignored",
+			before: shop(), now: shop(func(in *inputs) { in.deployment = nil }),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "a missing Service is reported, and the routes stay",
+			before: shop(), now: shop(func(in *inputs) { in.service = nil }),
+			fault: errNoService, finally: both("shop:8080"),
+		},
+		{
+			name:   "a malformed annotation is reported, and the routes stay",
+			before: shop(), now: shop(routes(`[{name: api`)),
+			fault: errMalformedRoutes, finally: both("shop:8080"),
+		},
+		{
+			name:   "one bad route does not cost its Ingress",
+			before: shop(), now: shop(routes(`[{name: api, path: api}, {name: site}]`)),
+			fault: errMalformedRoutes, finally: both("shop:8080"),
+		},
+		{
+			name:   "a malformed ConfigMap is reported, and does not end maintenance",
+			before: shop(maintenance("true")), now: shop(maintenance("ture")),
+			fault: errMalformedMaintenance, finally: both("maintenance-page:80"),
+		},
+		{
+			name:   "a route that is no longer listed goes",
+			before: shop(), now: shop(routes(`[{name: site}]`)),
+			want:    `1 delete Ingress.networking.k8s.io/ns/shop.api: pruned`,
+			finally: map[string]string{"shop.site": "/ shop:8080"},
+		},
+		{
+			name:   "an empty list takes all routes away",
+			before: shop(), now: shop(routes(`[]`)),
+			want: deleteBoth,
+		},
+		{
+			name:   "so does removing the annotation",
+			before: shop(), now: shop(noRoutes),
+			want: deleteBoth,
+		},
+		{
+			name:   "a renamed route is served all the while",
+			before: shop(routes(`[{name: old}]`)), now: shop(routes(`[{name: new}]`)),
+			want: `
+				1 create Ingress.networking.k8s.io/ns/shop.new: missing
+				2 delete Ingress.networking.k8s.io/ns/shop.old after 1: pruned`,
+			finally: map[string]string{"shop.new": "/ shop:8080"},
+		},
+		{
+			name:   "a route that moves is updated in place",
+			before: shop(), now: shop(routes(`[{name: api, host: api.example.com}, {name: site}]`)),
+			want:    `1 update Ingress.networking.k8s.io/ns/shop.api: changed`,
+			finally: map[string]string{"shop.api": "api.example.com/ shop:8080", "shop.site": "/ shop:8080"},
+		},
+		{
+			name:   "another order or spelling changes nothing",
+			before: shop(), now: shop(routes(`[{"name": "site", "path": "/", "port": "http"}, {"name": "api", "path": "/api", "port": 8080}]`)),
+			finally: both("shop:8080"),
+		},
+		{
+			name:   "an edited Ingress is put back",
+			before: shop(routes(`[{name: site}]`)), now: shop(routes(`[{name: site}]`)),
+			disturb: func(in *observe.Instance) {
+				edited := in.Value.(*networkingv1.Ingress).DeepCopy()
+				edited.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = "elsewhere"
+				in.Value = edited
+			},
+			want:    `1 update Ingress.networking.k8s.io/ns/shop.site: changed`,
+			finally: map[string]string{"shop.site": "/ shop:8080"},
+		},
+		{
+			name:   "another application's Ingress is not pruned",
+			before: shop(), now: shop(noRoutes, ingressOf("blog", "blog.site")),
+			want:    deleteBoth,
+			finally: map[string]string{"blog.site": "/theirs blog:80"},
+		},
+		{
+			name:   "someone else's Ingress holds the route with its name, and no other",
+			before: shop(noRoutes), now: shop(ingressOf("blog", "shop.api")),
+			want: `
+				1 create Ingress.networking.k8s.io/ns/shop.site: missing
+				held Ingress.networking.k8s.io/ns/shop.api: foreign`,
+			finally: map[string]string{"shop.api": "/theirs blog:80", "shop.site": "/ shop:8080"},
+		},
+	}
+	r, err := newReconciler(nil, nil)
+	require.NoError(t, err)
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			before, err := describe(r.adapter, test.before)
+			require.NoError(t, err)
+			now, err := describe(r.adapter, test.now)
+			require.NoError(t, err)
+			assert.ErrorIs(t, now.fault, test.fault)
+
+			c := plantest.Case{
+				Build:    r.planner.Build,
+				Previous: slices.Collect(before.spec.All()),
+				Disturb:  test.disturb,
+				Observed: slices.Collect(now.snapshot.All()),
+				Desired:  slices.Collect(now.spec.All()),
+				Options:  now.options,
+				Want:     test.want,
+				Finally:  leadTo(test.finally),
+			}
+			plantest.Check(t, c)
+			plantest.Simulate(t, c)
+		})
+	}
+}
+
+func leadTo(want map[string]string) func(*plan.Plan, []observe.Instance) error {
+	return func(_ *plan.Plan, world []observe.Instance) error {
+		got := map[string]string{}
+		for _, in := range world {
+			got[in.Key.Name] = target(in.Value.(*networkingv1.Ingress))
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("the Ingresses lead to %q, not %q", got, want)
+		}
+		return nil
+	}
+}
