@@ -3,7 +3,6 @@ package diff
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"slices"
 
 	"github.com/reconplan/reconplan/internal/value"
@@ -68,7 +67,8 @@ func (w *walker) encode(v value.Value, n *node) *fault {
 	case value.String:
 		w.putString(v.Text())
 	case value.Int:
-		w.buf = binary.AppendVarint(append(w.buf, tagInt), v.Int())
+		w.buf = append(w.buf, tagInt)
+		w.putUnsigned(uint64(v.Int()<<1 ^ v.Int()>>63))
 	case value.Struct, value.Map, value.List:
 		return w.encodeContainer(v, n)
 	case value.Bool:
@@ -93,7 +93,9 @@ func (w *walker) encode(v value.Value, n *node) *fault {
 
 // The put methods append to w.buf in place, which spares a write barrier.
 
-func (w *walker) putSize(n int) {
+func (w *walker) putSize(n int) { w.putUnsigned(uint64(n)) }
+
+func (w *walker) putUnsigned(n uint64) {
 	for ; n >= 0x80; n >>= 7 {
 		w.buf = append(w.buf, byte(n)|0x80)
 	}
@@ -121,9 +123,11 @@ func (w *walker) encodeContainer(v value.Value, n *node) *fault {
 	case f != nil:
 	case v.Kind() == value.List:
 		f = w.encodeList(v, n)
+	case v.Kind() == value.Struct && n == nil && !w.withZeros:
+		f = w.encodePlainStruct(v)
 	case v.Kind() == value.Struct:
 		f = w.encodeStruct(v, n)
-	case n == nil && v.StringMap() != nil:
+	case n == nil && v.StringMap() != nil && len(v.StringMap()) <= fewStrings:
 		w.encodeStrings(v.StringMap())
 	default:
 		f = w.encodeMap(v, n)
@@ -171,21 +175,6 @@ func (w *walker) encodeMap(v value.Value, n *node) *fault {
 	return f
 }
 
-// encodeStrings is a short cut through encodeMap, for labels and the like.
-func (w *walker) encodeStrings(m map[string]string) {
-	var few [16]string
-	names := few[:0]
-	for name := range m {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	w.buf = append(w.buf, tagObject)
-	for _, name := range names {
-		w.putName(name)
-		w.putString(m[name])
-	}
-}
-
 // encodeMember writes a name and a value, unless the value is as good as absent.
 func (w *walker) encodeMember(name string, v value.Value, field *value.Field, n *node) *fault {
 	if v.Kind() == value.Null {
@@ -202,13 +191,16 @@ func (w *walker) encodeMember(name string, v value.Value, field *value.Field, n 
 	start := len(w.buf)
 	w.putName(name)
 	body := len(w.buf)
-	if f := w.encode(v, n); f != nil {
-		return f
+	var f *fault
+	if v.IsObject() {
+		f = w.encodeContainer(v, n)
+	} else {
+		f = w.encode(v, n)
 	}
-	if (n != nil || field.Inline()) && w.vacant(v, body, field, n) {
+	if f == nil && (n != nil || field.Inline()) && w.vacant(v, body, field, n) {
 		w.buf = w.buf[:start]
 	}
-	return nil
+	return f
 }
 
 // vacant reports whether v, just encoded at buf[body:], says no more than its
@@ -218,8 +210,8 @@ func (w *walker) vacant(v value.Value, body int, field *value.Field, n *node) bo
 	switch {
 	case n.has(defaulted):
 		return w.encodesLike(n.fallback, body, n)
-	case empty && n.hasBeneath(skipped|defaulted|deferred):
-		return true // it may have held only what the rules leave out
+	case v.IsObject() && n.hasBeneath(skipped|defaulted|deferred):
+		return empty // it may have held only what the rules leave out
 	case !field.Inline(), w.withZeros:
 		return false
 	case field.Basic() && n.reach()&(defaulted|normalized) == 0:

@@ -151,7 +151,7 @@ func (w *walker) compareAdded(t *trio, raw value.Value, n *node) *fault {
 	case n.has(defaulted):
 		t.live = n.normal(n.fallback)
 		return w.compareValues(t, n)
-	case t.want.IsObject() && n.hasBeneath(appliedOnly) && !n.has(appliedOnly):
+	case t.want.IsObject() && n.hasBeneath(appliedOnly) && !n.has(appliedOnly) && w.hasContent(t.want, n):
 		return w.compareContainers(t, n) // a parent of what is never read back may be missing too
 	}
 	return w.reportIfCounts(value.Member{Value: raw, Field: t.wantField}, t, n)
@@ -192,6 +192,16 @@ func (w *walker) isEmpty(v value.Value) bool {
 	defer w.Release(w.Mark())
 	members, _ := w.members(v)
 	return len(members) == 0 && v.IsObject() || v.Kind() == value.List && v.Len() == 0
+}
+
+// hasContent reports whether any member of an object counts.
+func (w *walker) hasContent(v value.Value, n *node) bool {
+	defer w.Release(w.Mark())
+	members, _ := w.members(v) // a fault shows again when the object is reported
+	return slices.ContainsFunc(members, func(m value.Member) bool {
+		counts, _ := w.counts(m, n.member(m.Name))
+		return counts
+	})
 }
 
 func (w *walker) reportIfCounts(m value.Member, t *trio, n *node) *fault {

@@ -65,6 +65,7 @@ func TestCompare(t *testing.T) {
 		{"a rewritten field changes", with(diff.AppliedOnly("image")), `{"image":"pg:2"}`, `{"image":"mirror/pg:1"}`, `{"image":"hub/pg:1"}`, `update image: "hub/pg:1" → "pg:2"`},
 		{"an applied value has defaults too", with(diff.AppliedOnly("o.a"), diff.Default("o", object{"a": 1})), `{"o":{"a":1}}`, `{}`, `{}`, ``},
 		{"write only, nothing applied", with(diff.WriteOnly("o.pw")), `{"o":{"pw":"a"}}`, `{}`, ``, ``},
+		{"an empty parent is still stated", with(diff.WriteOnly("o.pw")), `{"o":{}}`, `{}`, ``, `update o: added {}`},
 		{"write only changes", with(diff.WriteOnly("o.pw")), `{"o":{"pw":"a"}}`, `{}`, `{"o":{"pw":"b"}}`, `update o.pw: changed (sensitive)`},
 		{"a default is as good as absent", with(diff.Default("flag", false)), `{"flag":false}`, `{}`, ``, ``},
 		{"not the default", with(diff.Default("flag", false)), `{"flag":false}`, `{"flag":true}`, ``, `update flag: true → false`},

@@ -73,6 +73,11 @@ func TestDifferentValuesHaveDifferentDigests(t *testing.T) {
 	}
 }
 
+func TestAZeroIsNotItsDefault(t *testing.T) {
+	rules := hasher(t, diff.Default("Nested.N", 5)).Rules
+	assert.NotEqual(t, sum(t, rules, withNewFields{}), sum(t, rules, withNewFields{Nested: struct{ N int }{5}}))
+}
+
 func TestOrderOfRulesMattersToTheIDOnlyWhereTheyOverlap(t *testing.T) {
 	first, apart, over := diff.Default("a", 1), diff.Default("b", 2), diff.Default("*", 2)
 	assert.Equal(t, hasher(t, first, apart).ID(), hasher(t, apart, first).ID())

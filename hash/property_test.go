@@ -90,6 +90,13 @@ func TestEqualDigestsIffEmptyExactDiff(t *testing.T) {
 	eachSample(func(s *sample) {
 		a := s.make(filler{})
 		for _, set := range []ruleSet{nil, s.rulesFor(a, allSorts...), s.rulesFor(a, allSorts...)} {
+			defers := slices.ContainsFunc(set, func(r rule) bool { return r.sort == "deferred" })
+			set = slices.DeleteFunc(set, func(r rule) bool {
+				// A map in the place of a struct is another type. docs/divergence.md says
+				// where keys and higher costs part a digest from deferred changes.
+				return strings.Contains(marshal(t, r.fallback), `":`) ||
+					defers && (r.sort == "keyed" || slices.Index(impacts, r.sort) > int(diff.Deferred))
+			})
 			rules := set.compile(t, exactly)
 			for _, b := range []any{s.make(filler{changed: s.anyLeaf()}), s.make(filler{upset: s.Rand})} {
 				if marshal(t, a) == marshal(t, b) {

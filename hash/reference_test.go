@@ -255,8 +255,8 @@ func (r reference) member(o object, name string, at path) string {
 	switch zero, inline := o.zeros[name]; {
 	case r.last("default", at) != nil:
 		leftOut = form == r.form(r.filled(nil, at), at)
-	case form == "{\x00" && r.someLonger(at, thinned):
-		leftOut = true
+	case form[0] == '{' && r.someLonger(at, thinned):
+		leftOut = form == "{\x00"
 	case inline:
 		leftOut = form == r.form(r.normalised(zero, at), at)
 	}

@@ -125,6 +125,7 @@ func indirect(t reflect.Type) reflect.Type {
 func newField(name string, c candidate) Field {
 	t := compile(c.Type, c.addressable)
 	f := Field{Name: name, typ: t, via: c.via, offset: c.offset}
+	copy(f.Padded[:], name)
 	kind := c.Type.Kind()
 	f.inline = kind != reflect.Pointer && kind != reflect.Interface
 	if slices.Contains(c.options, "omitempty") {

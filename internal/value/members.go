@@ -156,12 +156,9 @@ func (r *Reader) pushEntries(v Value) error {
 		if err != nil {
 			return fmt.Errorf("a key of %v: %w: %w", v.typ.rtype, ErrMarshal, err)
 		}
-		copied := a.entry
-		if form := v.typ.elem.form; form == reflect.Struct || form == reflect.Array {
-			copied = a.next() // only the views of these point into the copy
-		}
+		copied := a.next()
 		copied.SetIterValue(&entries)
-		r.push(name, v.typ.elem.read(unsafe.Pointer(copied.UnsafeAddr()), 0), nil)
+		r.push(name, a.read(v.typ.elem, name, unsafe.Pointer(copied.UnsafeAddr())), nil)
 	}
 	return nil
 }
@@ -180,10 +177,35 @@ func keyName(key reflect.Value) (name string, err error) {
 
 // An arena gives addresses to the entries of one map type, which have none.
 type arena struct {
-	key, entry reflect.Value
-	entries    reflect.Value // a slice
-	n          int
-	inUse      bool
+	key     reflect.Value
+	entries reflect.Value // a slice
+	n       int
+	inUse   bool
+
+	recent [4]marshaled // a ring
+}
+
+// marshaled is what the map entry at an address wrote for itself.
+type marshaled struct {
+	name string
+	at   unsafe.Pointer
+	view Value
+}
+
+// read returns the view of an entry. It spares a marshaler the second call for an
+// entry that was just met in another map, as most are in a comparison.
+func (a *arena) read(t *goType, name string, p unsafe.Pointer) Value {
+	if !t.transparent {
+		return t.read(p, 0)
+	}
+	for i := range a.recent {
+		if m := &a.recent[i]; m.name == name && t.twins(m.at, p) {
+			return m.view
+		}
+	}
+	v := t.read(p, 0)
+	a.recent[a.n%len(a.recent)] = marshaled{name, p, v}
+	return v
 }
 
 func (r *Reader) arena(t *goType) *arena {
@@ -194,7 +216,6 @@ func (r *Reader) arena(t *goType) *arena {
 		}
 		a = &arena{
 			key:     reflect.New(t.rtype.Key()).Elem(),
-			entry:   reflect.New(t.elem.rtype).Elem(),
 			entries: reflect.MakeSlice(reflect.SliceOf(t.elem.rtype), 8, 8),
 		}
 		r.arenas[t] = a
@@ -218,6 +239,6 @@ func (a *arena) reset() {
 		a.entries.Index(i).SetZero()
 	}
 	a.key.SetZero()
-	a.entry.SetZero()
+	a.recent = [len(a.recent)]marshaled{}
 	a.n, a.inUse = 0, false
 }

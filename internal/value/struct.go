@@ -21,6 +21,9 @@ type Field struct {
 	// Name is the field's name in JSON.
 	Name string
 
+	// Padded is as much of Name as fits.
+	Padded [24]byte
+
 	via    []uintptr
 	isZero func(unsafe.Pointer) bool
 	zero   func() Value
