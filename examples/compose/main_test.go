@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,12 +114,24 @@ func TestOverrideFileIsFound(t *testing.T) {
 	assert.Equal(t, "replace service/web", outcomes(t, invoke(t, "", "--state state.json -o json")))
 }
 
+// The loader's own search for cycles would not end in this test's lifetime.
+func TestDependenciesThatForkAndJoin(t *testing.T) {
+	yaml := "services:\n  s0: {image: x}\n  s1: {image: x}\n"
+	for i := 2; i < 100; i++ {
+		yaml += fmt.Sprintf("  s%d: {image: x, volumes_from: [s%d], depends_on: [s%d]}\n", i, i-1, i-2)
+	}
+	enterShop(t, map[string]string{"ladder.yaml": yaml})
+	assert.Contains(t, invoke(t, "", "-f compose.yaml -f ladder.yaml s89").stdout, "91 to create")
+}
+
 func TestBadInput(t *testing.T) {
 	enterShop(t, map[string]string{
 		"cycle.yaml":    "services: {db: {depends_on: [web]}}",
 		"named.yaml":    "services: {db: {container_name: the-db}}",
 		"scaled.yaml":   "services: {db: {scale: 2}}",
 		"disabled.yaml": "services: {db: {profiles: [storage]}}",
+		"unknown.yaml":  "services: {db: {depends_on: [nowhere]}}",
+		"blank.yaml":    "services: {blank: {init: true}}",
 		"broken.yaml":   "services: [",
 		"escape.yaml":   `services: {db: {volumes: ["\e[2Jx:/x"]}}`,
 		"none.yaml":     "services: {}",
@@ -134,6 +147,8 @@ func TestBadInput(t *testing.T) {
 		base + "-f named.yaml --scale db=2":   {1, []string{"service/db", "the-db"}},
 		base + "-f disabled.yaml":             {1, []string{"service/web", "service/db", "disabled", "storage"}},
 		base + "-f escape.yaml":               {1, []string{`\x1b[2J`}},
+		base + "-f unknown.yaml":              {1, []string{"service/db", "service/nowhere"}},
+		base + "-f blank.yaml db":             {1, []string{"blank", "neither an image"}},
 		"-f broken.yaml":                      {1, []string{"broken.yaml"}},
 		"-f absent.yaml":                      {1, []string{"absent.yaml"}},
 		"-f none.yaml":                        {1, []string{"no service"}},

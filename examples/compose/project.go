@@ -11,19 +11,17 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/cli"
-	"github.com/compose-spec/compose-go/v2/errdefs"
 	"github.com/compose-spec/compose-go/v2/types"
-
-	"github.com/reconplan/reconplan/adapters/compose"
 )
 
 // loadProject returns the project as `up` has it when it plans. Each step counts:
 // what is resolved here ends up in the fingerprints.
 func loadProject(ctx context.Context, f *flags) (*types.Project, error) {
-	project, err := readProject(ctx, f)
-	if errors.Is(err, errdefs.ErrInvalid) {
-		return nil, cmp.Or(disabledDependency(ctx, f), err)
-	} else if err != nil {
+	project, err := readProject(ctx, f, cli.WithConsistency(false))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkProject(ctx, f, project); err != nil {
 		return nil, err
 	}
 	if project, err = selectServices(project, f); err != nil {
@@ -65,24 +63,13 @@ func readProject(ctx context.Context, f *flags, extra ...cli.ProjectOptionsFn) (
 	return project, err
 }
 
-// disabledDependency returns the error for a required dependency that is
-// disabled, if there is one. The loader calls such a service undefined.
-func disabledDependency(ctx context.Context, f *flags) error {
-	if project, err := readProject(ctx, f, cli.WithConsistency(false)); err == nil {
-		if _, err := compose.Translate(project, compose.State{}, compose.Options{}); errors.Is(err, compose.ErrDisabledDependency) {
-			return err
-		}
-	}
-	return nil
-}
-
 func selectServices(project *types.Project, f *flags) (*types.Project, error) {
 	project, err := project.WithServicesEnabled(f.services...)
 	if err != nil {
 		return nil, err
 	}
 	if !f.down { // which needs to know what depends on the named services
-		if project, err = project.WithSelectedServices(f.services); err != nil {
+		if project, err = keepOnly(project, f.services); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +88,24 @@ func selectServices(project *types.Project, f *flags) (*types.Project, error) {
 		project.Services[name] = service
 	}
 	if f.noDeps {
-		return project.WithSelectedServices(f.services, types.IgnoreDependencies)
+		return keepOnly(project, f.services, types.IgnoreDependencies)
 	}
 	return project, nil
+}
+
+// keepOnly is project.WithSelectedServices, which on its own copies the whole
+// project for each service that it leaves out.
+func keepOnly(project *types.Project, names []string, options ...types.DependencyOption) (*types.Project, error) {
+	if len(names) == 0 {
+		return project, nil
+	}
+	others := maps.Clone(project.Services)
+	err := project.ForEachService(names, func(name string, _ *types.ServiceConfig) error {
+		delete(others, name)
+		return nil
+	}, options...)
+	if err != nil {
+		return nil, err
+	}
+	return project.WithServicesDisabled(slices.Collect(maps.Keys(others))...).WithSelectedServices(names, options...)
 }
