@@ -102,7 +102,7 @@ func buildAutomaton(clauses []clause, floor Impact) (*node, error) {
 		start[i].clause = i
 	}
 	root := b.intern(start, 0, Update)
-	for i := 0; i < len(b.states); i++ {
+	for i := 0; i < len(b.states); i++ { //nolint:intrange // The loop adds states.
 		s := b.states[i]
 		if len(b.states) > maxNodes && floor == None { // a floor adds at most one node
 			culprit := slices.MaxFunc(clauses, func(a, b clause) int { return len(a.pattern) - len(b.pattern) })

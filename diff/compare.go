@@ -122,7 +122,12 @@ func (w *walker) compareItem(t *trio, n *node) *fault {
 		}
 		t.want, t.live, t.applied = n.normal(t.want), n.normal(t.live), n.normal(t.applied)
 	}
-	return w.compareValues(t, n)
+	found := len(w.changes)
+	f := w.compareValues(t, n)
+	if len(w.changes) > found && (t.want.Kind() == value.Null || t.live.Kind() == value.Null) {
+		w.changes[found].Impact = max(w.changes[found].Impact, n.cost()) // even if all that is in it costs less
+	}
+	return f
 }
 
 // compareMember compares members, where null is absence.

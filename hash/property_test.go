@@ -2,6 +2,7 @@ package hash_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +86,9 @@ func TestNoDiffAgainstRoundTrip(t *testing.T) {
 	})
 }
 
+// Deferred items can make such a field appear, which a comparison prices as the list.
+var omitsZeroArray = regexp.MustCompile(`\[\d\].*omitzero`)
+
 func TestEqualDigestsIffEmptyExactDiff(t *testing.T) {
 	outcomes := map[bool]uint64{}
 	eachSample(func(s *sample) {
@@ -97,6 +101,9 @@ func TestEqualDigestsIffEmptyExactDiff(t *testing.T) {
 				return strings.Contains(marshal(t, r.fallback), `":`) ||
 					defers && (r.sort == "keyed" || slices.Index(impacts, r.sort) > int(diff.Deferred))
 			})
+			if defers && omitsZeroArray.MatchString(s.typ.String()) {
+				continue
+			}
 			rules := set.compile(t, exactly)
 			for _, b := range []any{s.make(filler{changed: s.anyLeaf()}), s.make(filler{upset: s.Rand})} {
 				if marshal(t, a) == marshal(t, b) {

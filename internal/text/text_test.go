@@ -23,7 +23,7 @@ func TestEscaping(t *testing.T) {
 	} {
 		assert.Equal(t, tc.line, text.Line(tc.in))
 		assert.Equal(t, tc.word, text.Word(tc.in, "/"))
-		assert.Equal(t, tc.json, string(text.AppendJSON(nil, tc.in))) //nolint:testifylint // The spelling matters.
+		assert.Equal(t, tc.json, string(text.AppendJSON(nil, tc.in)))
 	}
 	assert.Equal(t, `["é\u202e"]`, string(text.PrintableJSON([]byte("[\"é\u202e\"]"))))
 }

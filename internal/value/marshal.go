@@ -78,9 +78,9 @@ func marshalText(v reflect.Value) (_ string, err error) {
 	return string(text), err
 }
 
-// Recover, when deferred, turns a panic in the caller's code into an error.
+// Recover turns a panic in the caller's code into an error. Defer it.
 func Recover(err *error) {
-	if r := recover(); r != nil { //nolint:revive // Recover is itself the deferred function.
+	if r := recover(); r != nil {
 		*err = fmt.Errorf("panic: %v", r)
 	}
 }

@@ -82,7 +82,7 @@ func TestFaithfulToEncodingJSON(t *testing.T) {
 	type tags struct {
 		Renamed int `json:"name"`
 		Skipped int `json:"-"`
-		Dash    int `json:"-,"`
+		Dash    int `json:"-,"` //nolint:staticcheck // The name is "-".
 		hidden  int
 	}
 	type omitted struct {
