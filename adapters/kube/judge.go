@@ -99,7 +99,7 @@ func (h *hearing) finding(changes []dryrun.Change) (f plan.Finding, _ error) {
 		}
 	}
 	if reason != "" {
-		f.Message = h.rules.Redact(worst).String() + " (" + reason + ")"
+		f.Message = worst.Path.String() + ": " + reason
 	}
 	if overlooked {
 		return h.byRecord(f), nil

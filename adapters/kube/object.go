@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
+	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/desired"
 )
@@ -73,7 +75,25 @@ func (a *Adapter) kindOf(obj Object) (schema.GroupVersionKind, error) {
 }
 
 // content returns an object as decoded JSON, which may be the object's own and must not be changed.
-func (a *Adapter) content(obj Object) (object.Map, error) {
+func (a *Adapter) content(obj Object) (object.Map, error) { return a.read(obj, convert.Options{}) }
+
+// stated is content for a desired object. A Go type cannot leave out its status, so that is never stated.
+func (a *Adapter) stated(obj Object) (object.Map, error) {
+	content, err := a.read(obj, convert.Options{UnsetScalars: true})
+	if _, ok := obj.(runtime.Unstructured); !ok {
+		delete(content, "status")
+	}
+	return content, err
+}
+
+// outline is content that may lack the bulk, which says nothing of health.
+func (a *Adapter) outline(obj Object) (object.Map, error) { return a.read(obj, withoutBulk) }
+
+var withoutBulk = convert.Options{Skip: []string{
+	"managedFields", "labels", "annotations", "template", "jobTemplate", "selector", "containers", "volumes", "data", "versions",
+}}
+
+func (a *Adapter) read(obj Object, options convert.Options) (object.Map, error) {
 	gvk, err := a.kindOf(obj)
 	if err != nil {
 		return nil, err
@@ -81,21 +101,12 @@ func (a *Adapter) content(obj Object) (object.Map, error) {
 	if u, ok := obj.(runtime.Unstructured); ok {
 		return u.UnstructuredContent(), nil
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %s %q: %w", ErrInvalidObject, gvk.Kind, obj.GetName(), err)
+	content, err := options.Object(obj)
+	if err != nil || content == nil {
+		return nil, fmt.Errorf("%w: %s %q: %w", ErrInvalidObject, gvk.Kind, obj.GetName(), cmp.Or(err, errors.New("its JSON is not an object")))
 	}
 	content["apiVersion"], content["kind"] = gvk.ToAPIVersionAndKind()
 	return content, nil
-}
-
-// stated is content for a desired object. A Go type cannot leave its status out, so that is never stated.
-func (a *Adapter) stated(obj Object) (object.Map, error) {
-	content, err := a.content(obj)
-	if _, ok := obj.(runtime.Unstructured); !ok {
-		delete(content, "status")
-	}
-	return content, err
 }
 
 // inNamespace returns obj, or a copy if it states another namespace.

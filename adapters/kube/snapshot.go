@@ -76,7 +76,7 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 	if err != nil {
 		return observe.Instance{}, err
 	}
-	content, err := a.content(obj)
+	content, err := a.outline(obj)
 	if err != nil {
 		return observe.Instance{}, err
 	}
@@ -87,7 +87,7 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 		Protected: kinds.ObjectHoldsData(content) && !kinds.HoldsData(schema.ParseGroupKind(key.Kind)),
 	}
 	// Endpoints are given the labels of their Service, and no controller reference that would tell.
-	if key.Kind != "Endpoints" {
+	if key.Kind != "Endpoints" || in.Record != "" {
 		in.Owner = metadataEntry(obj, "labels", obj.GetLabels, a.config.OwnerLabel)
 	}
 	switch controller := metav1.GetControllerOfNoCopy(obj); {
@@ -96,6 +96,10 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 		in.Controller, in.Owner = owner.Name, owner.Name
 	default:
 		in.Controller = controller.Kind + "/" + controller.Name
+	}
+	// A record alone does not make it the owner's: someone has taken the label off, or another tool uses the same name.
+	if record := new(observe.Record); in.Owner != owner.Name && record.Parse(in.Record) == nil && record.Owner == owner.Name {
+		in.Record = ""
 	}
 	if obj.GetDeletionTimestamp() != nil {
 		in.Phase = observe.Terminating
@@ -127,7 +131,7 @@ func linkToContainers(instances []observe.Instance, definedKind func(crd Object)
 }
 
 func (a *Adapter) definedKind(crd Object) string {
-	content, _ := a.content(crd) // it has been read once already
+	content, _ := a.outline(crd) // it has been read once already
 	return schema.GroupKind{Group: object.String(content, "spec", "group"), Kind: object.String(content, "spec", "names", "kind")}.String()
 }
 
@@ -145,7 +149,7 @@ type Status struct {
 // Status judges a live object by the conventions of kstatus. A status that is about an earlier generation is
 // not ready, and a Job is ready once it is complete.
 func (a *Adapter) Status(obj Object) Status {
-	content, err := a.content(obj)
+	content, err := a.outline(obj)
 	if err != nil {
 		return Status{Message: err.Error()}
 	}

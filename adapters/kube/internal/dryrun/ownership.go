@@ -15,7 +15,7 @@ import (
 // no such trace: what it changes counts as the work of whoever sent the object.
 func TouchedByOthers(req Request, path object.Path) bool {
 	return slices.ContainsFunc(object.List(req.Live, "metadata", "managedFields"), func(entry any) bool {
-		return !isOurs(entry, req.Manager) && owns(object.Child(entry, "fieldsV1"), path)
+		return !isOurs(entry, req.Manager) && owns(fieldsOf(entry), path)
 	})
 }
 
@@ -72,7 +72,7 @@ func Withdrawn(req Request) []Change {
 	}
 	for _, entry := range object.List(req.Live, "metadata", "managedFields") {
 		if isOurs(entry, req.Manager) && object.String(entry, "apiVersion") == object.String(req.Desired, "apiVersion") {
-			walk(nil, object.Child(entry, "fieldsV1"), req.Desired, req.Live)
+			walk(nil, fieldsOf(entry), req.Desired, req.Live)
 		}
 	}
 	return changes

@@ -23,7 +23,7 @@ func provablyUnchanged(req Request, t *rule.Type) bool {
 	var owned object.Map
 	for _, entry := range entries {
 		if isOurs(entry, req.Manager) {
-			if owned = object.Child(entry, "fieldsV1"); owned == nil || object.String(entry, "apiVersion") != version {
+			if owned = fieldsOf(entry); owned == nil || object.String(entry, "apiVersion") != version {
 				return false
 			}
 		}
