@@ -47,7 +47,10 @@ type Resource struct {
 // value is not known yet.
 type Leave struct {
 	Reason string
-	Blocks bool // what needs it waits too
+
+	// Blocks makes it a hold: it is listed in the plan, which is then not
+	// converged, and what needs it waits too.
+	Blocks bool
 }
 
 // Mode says who looks after a resource.

@@ -132,7 +132,7 @@ func (b *builder) relink(s *slot) {
 	needs := b.needs(s.group, s.member)
 	for t := range each(in.ties) {
 		t.undone = s.held == nil && t.link == desired.Attached && t.to != nil && !t.to.is(phantom) &&
-			(t.to.doomed() || s.group.policy != keep && (t.to.fate != serves || !names(needs, t.group, desired.Attached)))
+			!t.lasts(names(needs, t.group, desired.Attached))
 		if t.undone {
 			s.todo().detach = true
 		}
@@ -143,6 +143,15 @@ func (b *builder) relink(s *slot) {
 			s.todo().attach = append(s.work.attach, to)
 		}
 	}
+}
+
+// lasts reports whether an attachment of a current instance stays. One that the
+// spec does not name is its own divergence.
+func (t *tie) lasts(named bool) bool {
+	if named {
+		return t.to.fate == serves
+	}
+	return !t.to.doomed() && t.from.group.policy == keep
 }
 
 // partner returns the instance that in stays bound or attached to for a need.
@@ -211,7 +220,8 @@ func (s *slot) canStart() bool {
 		return false
 	}
 	for _, t := range s.current.ties {
-		if t.link == desired.Bound && (t.to == nil || t.to.is(terminating)) {
+		mended := t.link == desired.Attached && s.held == nil
+		if t.link != desired.Uses && !mended && (t.to == nil || t.to.is(terminating)) {
 			return false
 		}
 	}

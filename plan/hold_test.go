@@ -149,6 +149,20 @@ func TestHolds(t *testing.T) {
 		Previous: resources{res("data/vol", 1), app}, Disturb: on("run/app", stopped), Desired: resources{res("data/vol", 2), app},
 		Order: []string{"start run/app", "no delete"},
 	}, {
+		Name:     "nor does it wait for what is held down",
+		Previous: resources{res("run/db", 1), res("run/web", 1, needs("uses run/db ready"))}, Disturb: stopped,
+		Desired: resources{res("run/db", 1), res("run/web", 1, needs("uses run/db ready"))}, Options: plan.Options{Leave: keys("run/db")},
+		Want: `
+			1 start run/web: run-state
+			held run/db: left`,
+	}, {
+		Name:     "what has lost an attachment that it cannot get back is not started",
+		Observed: instances{{Key: key("run/web"), ID: "w", Value: 1, Phase: observe.Stopped, Links: []observe.Link{{On: key("df/net"), Link: desired.Attached, ID: "gone"}}}},
+		Desired:  resources{res("df/net", 1, external), res("run/web", 1, needs("attached df/net"))},
+		Want: `
+			held df/net: unavailable
+			held run/web: blocked by df/net`,
+	}, {
 		Name:     "leaving a key holds what needs it",
 		Previous: abc(1), Desired: abc(2)[:3], Options: plan.Options{Leave: keys("soft/a")},
 		Want: `

@@ -183,9 +183,6 @@ func (k *kind) judge(s *Subject) (v verdict) {
 		f, v.err = k.compare(s)
 		v.add(f)
 	}
-	if v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable {
-		v.code = Drifted
-	}
 	for _, check := range k.Checks {
 		f, err := check.run(*s)
 		if err != nil {
@@ -197,6 +194,9 @@ func (k *kind) judge(s *Subject) (v verdict) {
 			f.Changes[i] = k.rules.Redact(c)
 		}
 		v.add(f)
+	}
+	if v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable && len(v.Changes()) > 0 {
+		v.code = Drifted
 	}
 	return v
 }

@@ -80,7 +80,10 @@ func (b *builder) allReady(g, neededBy *group) stepID {
 	}
 	parts := make([]stepID, 0, len(g.slots))
 	for s := range each(g.slots) {
-		parts = append(parts, b.ready(s, Needed, neededBy))
+		// Starting what exists is never held, so it does not wait for what is held down.
+		if s.held == nil || s.held.quiet || s.current != nil && s.current.running() || s.willServe() {
+			parts = append(parts, b.ready(s, Needed, neededBy))
+		}
 	}
 	return b.join(parts)
 }

@@ -318,6 +318,12 @@ func TestDisposal(t *testing.T) {
 		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1), app}, Desired: resources{res("net/a", 2), app},
 		Order: []string{"create net/a < delete net/a", "delete x/app < delete net/a"},
 	}, {
+		Name:     "what is kept still moves its attachment to the new instance",
+		Kinds:    kinds(plan.Abandon),
+		Previous: resources{res("net/a", 1), res("x/app", 1, needs("attached net/a"))},
+		Desired:  resources{res("net/a", 2), res("x/app", 2, needs("attached net/a"))}, Options: plan.Options{Keep: keys("x/app")},
+		Order: []string{"create net/a < detach x/app < attach x/app", "no delete"},
+	}, {
 		Name:  "best effort leaves what a bystander holds, and holds nothing",
 		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1), app}, Desired: resources{res("net/a", 2)},
 		Want: `1 create net/a: changed`,

@@ -39,9 +39,9 @@ func (b *builder) finish() *Plan {
 	p := &Plan{builder: b, held: b.holds}
 	if len(b.steps) > 0 {
 		p.nodes, p.after = b.condense()
-		for _, g := range b.groups { // so that describing an operation writes nothing
+		for g := range each(b.groups) { // so that describing an operation writes nothing
 			if g.set != nil || g.barrier != nil {
-				b.provider(&b.groups[g.index])
+				b.provider(g)
 			}
 		}
 	}

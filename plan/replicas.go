@@ -89,13 +89,19 @@ func (g *group) distinctMembers() iter.Seq[int32] {
 	}
 }
 
-func (g *group) leaders() (n int) {
-	for in := range each(g.instances) {
+// leaderAmong returns the first leader among some instances, if there is one.
+func leaderAmong(instances []instance) *instance {
+	for in := range each(instances) {
 		if in.Role == observe.Leader && !in.is(terminating) {
-			n++
+			return in
 		}
 	}
-	return n
+	return nil
+}
+
+func (g *group) hasTwoLeaders() bool {
+	first := leaderAmong(g.instances)
+	return first != nil && leaderAmong(g.instances[first.place()+1:]) != nil
 }
 
 // byOrdinal yields the runs of instances that share an ordinal.
@@ -136,21 +142,24 @@ func (b *builder) seat(g *group) {
 	}
 }
 
+// A replica is the instances with one ordinal, in a set with a count.
+type replica struct {
+	instances []instance
+	best      *instance
+	leads     bool
+}
+
 // seatCount keeps the replicas that are most worth keeping, and numbers new
 // ones on from the highest.
 func (b *builder) seatCount(g *group) {
-	type replica struct {
-		instances []instance
-		best      *instance
-	}
 	var replicas []replica
 	for run := range byOrdinal(g.instances) {
 		if best := b.elect(run); best != nil {
-			replicas = append(replicas, replica{run, best})
+			replicas = append(replicas, replica{run, best, leaderAmong(run) != nil})
 		}
 	}
 	if len(replicas) > len(g.slots) {
-		slices.SortStableFunc(replicas, func(x, y replica) int { return compareWorth(x.best, y.best) })
+		slices.SortStableFunc(replicas, compareWorth)
 		replicas = replicas[:len(g.slots)]
 		slices.SortFunc(replicas, func(x, y replica) int { return cmp.Compare(x.best.Ordinal, y.best.Ordinal) })
 	}
@@ -166,22 +175,21 @@ func (b *builder) seatCount(g *group) {
 }
 
 // compareWorth puts first the replica that a scale-down should remove last.
-func compareWorth(x, y *instance) int {
-	foreign := func(in *instance) bool { return in.is(untouchable) && in.pinned.Code == Foreign }
-	fixed := func(in *instance) bool { return in.is(untouchable) || in.Fenced }
-	diverged := func(in *instance) bool { return in.outdated != noReason || in.impact() > diff.Deferred }
-	// A leader that a surge is replacing must not outrank its own successor.
-	leads := func(in *instance) bool {
-		return in.Role == observe.Leader && (in.outdated == noReason || !in.group.surgesByOrdinal())
+func compareWorth(x, y replica) int {
+	flaws := func(r replica) [6]bool {
+		in := r.best
+		return [...]bool{
+			in.is(untouchable) && in.pinned.Code == Foreign,
+			// A leader that a surge is replacing must not outrank its own successor.
+			!r.leads || in.outdated != noReason && in.group.surgesByOrdinal(),
+			!in.is(untouchable) && !in.Fenced, // it can be removed
+			in.outdated != noReason || in.impact() > diff.Deferred,
+			!r.leads,
+			!in.available(),
+		}
 	}
-	return cmp.Or(
-		falseFirst(foreign(x), foreign(y)),
-		falseFirst(!leads(x), !leads(y)),
-		falseFirst(!fixed(x), !fixed(y)),
-		falseFirst(diverged(x), diverged(y)),
-		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
-		falseFirst(!x.available(), !y.available()),
-	)
+	xs, ys := flaws(x), flaws(y)
+	return slices.CompareFunc(xs[:], ys[:], falseFirst)
 }
 
 func (g *group) highestOrdinal() int {

@@ -37,11 +37,10 @@ func (s *slot) willServe() bool {
 func (b *builder) holdLeader(g *group) {
 	set := g.set
 	set.leader, set.successor = nil, nil
-	i := slices.IndexFunc(g.instances, func(in instance) bool { return in.Role == observe.Leader && !in.is(terminating) })
-	if i < 0 {
+	leader := leaderAmong(g.instances)
+	if leader == nil {
 		return
 	}
-	leader := &g.instances[i]
 	removed := leader.slot == nil && len(g.slots) > 0 && !set.unbudgeted
 	if !leader.disturbed() || !g.budgeted() && !removed || leader.pinned != nil && leader.Fenced || leader.slot != nil && leader.slot.noStop {
 		return
@@ -181,6 +180,10 @@ func (b *builder) spend(t *tokens, on stepID) {
 	t.queue = t.queue[1:]
 }
 
+// gate returns the first step of disrupting an instance. A handover is one, as
+// it interrupts service.
+func (t *trail) gate() stepID { return cmp.Or(t.handOver, t.down) }
+
 // rollOut orders the disruptions of a set: within the budget, and the leader last.
 func (b *builder) rollOut(g *group) {
 	if g.budgeted() && !b.keepBudget(g) {
@@ -191,7 +194,7 @@ func (b *builder) rollOut(g *group) {
 	if leader == nil {
 		return
 	}
-	gate := cmp.Or(b.trail(leader).handOver, b.trail(leader).down)
+	gate := b.trail(leader).gate()
 	for s := range each(g.slots) {
 		if s == g.set.successor || s != leader.slot && s.work != nil && s.willServe() && leader.slot != nil {
 			b.before(b.ready(s, WithinBudget, nil), gate, budgeted)
@@ -267,7 +270,7 @@ func (b *builder) keepBudget(g *group) bool {
 			arrivals = arrivals[1:]
 		case len(disruptions) > 0 && up.any():
 			in := disruptions[0]
-			b.spend(&up, b.trail(in).down)
+			b.spend(&up, b.trail(in).gate())
 			if goes(in); in.slot != nil && (in.slot.current == in || in.fate == early) {
 				done(in.slot)
 			}

@@ -117,6 +117,10 @@ func TestRollouts(t *testing.T) {
 			"no hand-over df/db[2]", "no hand-over df/db[3]",
 		},
 	}, {
+		Name:     "a handover waits for the follower that is still coming up",
+		Observed: instances{replica("df/db", 1, 1, leads), replica("df/db", 2, 2, unready), replica("df/db", 3, 2)}, Desired: three(oneByOne),
+		Order: []string{"await df/db[2] ready < hand-over df/db[1] < delete df/db[1]"},
+	}, {
 		Name:     "the leader in place",
 		Observed: db, Desired: three(&desired.Rollout{Leader: desired.InPlace, MaxUnavailable: desired.Number(3)}),
 		Order: []string{"await df/db[2] ready < delete df/db[1]", "await df/db[3] ready < delete df/db[1]", "delete df/db[2] | delete df/db[3]", "no hand-over"},

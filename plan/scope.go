@@ -39,7 +39,7 @@ func (b *builder) scope(policies map[desired.Key]policy) {
 			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "unset its Leave", !r.Leave.Blocks && !b.options.Destroy)
 		case r.Mode == desired.External && (g.barrier == nil || b.options.Destroy):
 			bar(Foreign, "it is external", "", true)
-		case g.barrier == nil && g.set != nil && b.wanted(g) && g.leaders() > 1:
+		case g.barrier == nil && g.set != nil && b.wanted(g) && g.hasTwoLeaders():
 			bar(Ambiguous, "more than one replica is observed as the leader", "plan again once there is one", false)
 		}
 	}
@@ -122,8 +122,7 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 
 // hasTwin reports whether another instance of its key cannot be told from in.
 func (in *instance) hasTwin() bool {
-	siblings := in.group.instances
-	i := int(in.index - siblings[0].index)
+	siblings, i := in.group.instances, in.place()
 	same := func(j int) bool {
 		return j >= 0 && j < len(siblings) && siblings[j].Ordinal == in.Ordinal && siblings[j].ID == in.ID
 	}

@@ -128,6 +128,9 @@ const (
 
 func (in *instance) is(t traits) bool { return in.traits&t != 0 }
 
+// place returns where an observed instance is among those of its group.
+func (in *instance) place() int { return int(in.index - in.group.instances[0].index) }
+
 // A fate is what a plan does with an instance.
 type fate uint8
 

@@ -80,8 +80,7 @@ func (p *Plan) name(i int32, op *Operation) string {
 		return ""
 	}
 	if !in.is(fresh) && in.ID != "" {
-		siblings := in.group.instances
-		at := int(in.index - siblings[0].index)
+		siblings, at := in.group.instances, in.place()
 		if at > 0 && siblings[at-1].Ordinal == in.Ordinal || at+1 < len(siblings) && siblings[at+1].Ordinal == in.Ordinal {
 			return op.Target.String() + "#" + text.Word(in.ID, "")
 		}
