@@ -53,11 +53,11 @@ func maintenance(enabled string) change {
 	return func(in *inputs) { in.maintenance = &corev1.ConfigMap{Data: map[string]string{maintenanceKey: enabled}} }
 }
 
-// ingressOf adds a live Ingress that another Deployment controls.
-func ingressOf(deployment, name string) change {
+// blogs adds a live Ingress that another Deployment, blog, controls.
+func blogs(name string) change {
 	return func(in *inputs) {
-		owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: deployment, UID: types.UID(deployment + "-uid")}}
-		ingress := newIngress(owner, &route{Path: "/theirs"}, deployment, 80)
+		owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "blog", UID: "blog-uid"}}
+		ingress := newIngress(owner, &route{Path: "/theirs"}, "blog", 80)
 		ingress.Name, ingress.UID = name, types.UID(name+"-uid")
 		in.ingresses.Objects = append(in.ingresses.Objects, ingress)
 	}
@@ -237,13 +237,31 @@ func TestPlans(t *testing.T) {
 		},
 		{
 			name:   "another application's Ingress is not pruned",
-			before: shop(), now: shop(noRoutes, ingressOf("blog", "blog.site")),
+			before: shop(), now: shop(noRoutes, blogs("blog.site")),
 			want:    deleteBoth,
 			finally: map[string]string{"blog.site": "/theirs blog:80"},
 		},
 		{
+			name:   "nor is one that another tool wrote for an owner of the same name",
+			before: shop(), now: shop(blogs("theirs"), func(in *inputs) {
+				theirs := in.ingresses.Objects[0]
+				theirs.SetOwnerReferences(nil)
+				theirs.SetLabels(map[string]string{kube.DefaultOwnerLabel: "shop"})
+				theirs.SetAnnotations(map[string]string{kube.RecordAnnotation: observe.Record{Owner: "shop"}.String()})
+			}),
+			finally: map[string]string{"shop.api": "/api shop:8080", "shop.site": "/ shop:8080", "theirs": "/theirs blog:80"},
+		},
+		{
+			name:   "an old route stays while a new one is held",
+			before: shop(routes(`[{name: old}]`)), now: shop(routes(`[{name: new}]`), blogs("shop.new")),
+			want: `
+				held Ingress.networking.k8s.io/ns/shop.new: foreign
+				held Ingress.networking.k8s.io/ns/shop.old: blocked by Ingress.networking.k8s.io/ns/shop.new`,
+			finally: map[string]string{"shop.new": "/theirs blog:80", "shop.old": "/ shop:8080"},
+		},
+		{
 			name:   "someone else's Ingress holds the route with its name, and no other",
-			before: shop(noRoutes), now: shop(ingressOf("blog", "shop.api")),
+			before: shop(noRoutes), now: shop(blogs("shop.api")),
 			want: `
 				1 create Ingress.networking.k8s.io/ns/shop.site: missing
 				held Ingress.networking.k8s.io/ns/shop.api: foreign`,

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -70,8 +71,10 @@ func mainStory(s *stage) {
 func faults(s *stage) {
 	s.setRoutes(`[{name: site, port: 81}]`)
 	s.expectWarning("RoutesUnknown", `route 1: the Service has no port "81"`)
-	s.setRoutes(`[{name: site`)
-	s.expectWarning("RoutesUnknown", "is malformed: yaml: line 1")
+	s.setRoutes(`[{name: site, hots: a}]`)
+	s.expectWarning("RoutesUnknown", "unmarshal errors: line 1: field hots not found")
+	s.setRoutes(`[{name: ` + strings.Repeat("é", 1024) + `}]`)
+	s.expectWarning("RoutesUnknown", `the name "ééé`)
 	require.NoError(s.t, s.Client.Delete(s.t.Context(), s.service))
 	s.expectWarning("RoutesUnknown", errNoService.Error())
 	assert.Empty(s.t, s.controller.Settle(s.t))

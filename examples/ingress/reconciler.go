@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"unicode/utf8"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -94,6 +95,7 @@ func find[T client.Object](ctx context.Context, c client.Reader, name client.Obj
 func (r *reconciler) report(in inputs, fault error, p *plan.Plan) {
 	// The recorder folds Events that differ only in their notes, so each names what it is about.
 	warn := func(reason string, about runtime.Object, note string) {
+		note = strings.Join(strings.Fields(note), " ") // kubectl shows only the first line
 		r.events.Eventf(in.deployment, about, corev1.EventTypeWarning, reason, "Route", "%.*s", maxNote, note)
 	}
 	switch {

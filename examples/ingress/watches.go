@@ -19,6 +19,7 @@ func setup(mgr ctrl.Manager) error {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
+		Named("ingress").
 		For(&appsv1.Deployment{}).
 		Watches(&corev1.Service{}, &handler.EnqueueRequestForObject{}). // it has the Deployment's name
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.underConfigMap)).

@@ -51,7 +51,7 @@ func describe(adapter *kube.Adapter, in inputs) (*desired.Spec, *observe.Snapsho
 		resources = append(resources, resource)
 	}
 	spec, specErr := adapter.Spec(resources...)
-	snapshot, snapshotErr := adapter.Snapshot(in.apps, ownedByLabel)
+	snapshot, snapshotErr := adapter.Snapshot(in.apps)
 	return spec, snapshot, errors.Join(specErr, snapshotErr)
 }
 
@@ -66,11 +66,4 @@ func wantedComponents(releases []api.Release) map[api.Component]bool {
 		}
 	}
 	return wanted
-}
-
-// ownedByLabel has the label alone say whose an App is. The record would keep it ours after the label has gone.
-func ownedByLabel(in *observe.Instance) {
-	if in.Owner != controllerName {
-		in.Record = ""
-	}
 }

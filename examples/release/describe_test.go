@@ -218,6 +218,12 @@ func TestPlans(t *testing.T) {
 			finally: apps{dns1: handmade, dns2: handmade, proxy: configured},
 		},
 		{
+			name:    "an App with our label that is right already only gets a record",
+			now:     with(release(dns1), config(dns1, handmade), app(dns1, controllerName)),
+			want:    `1 stamp dns-1.0.0: stale-record`,
+			finally: apps{dns1: handmade},
+		},
+		{
 			name:    "an App that has lost our label is no longer ours",
 			now:     with(release(dns1), app(dns1, "", ours), app(dns2, "", ours), app(proxy, "helm", ours)),
 			want:    `held dns-1.0.0: foreign`,

@@ -29,7 +29,6 @@ type transport struct {
 	next http.RoundTripper
 }
 
-//nolint:staticcheck // the factory takes the deprecated sets.String
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
