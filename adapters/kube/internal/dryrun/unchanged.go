@@ -88,7 +88,7 @@ func (p *proof) fields(n *shape.Node, desired, live, owned object.Map, atomic bo
 	if atomic {
 		return p.onlyDefaults(n, desired, live)
 	}
-	return stillOwned == ownedCount(owned) || p.dropsOnlyIgnored(desired, owned)
+	return stillOwned == ownedCount(owned) || p.dropsNothing(desired, live, owned)
 }
 
 func (p *proof) field(n *shape.Node, name string, desired, live any, isLive bool, owned object.Map, atomic bool) bool {
@@ -140,16 +140,20 @@ func (p *proof) isDefault(field *shape.Field, live any) bool {
 	return field.DropsZero && (isZero(live) || isObject && p.onlyDefaults(field.Node, nil, fields))
 }
 
-// dropsOnlyIgnored proves that whatever is owned and no longer stated is kept by the writer.
-func (p *proof) dropsOnlyIgnored(desired, owned object.Map) bool {
+// dropsNothing proves that whatever is owned and no longer stated is kept by the writer, or was never stored,
+// as an empty string is not.
+func (p *proof) dropsNothing(desired, live, owned object.Map) bool {
 	for key, below := range owned {
 		name, isField := strings.CutPrefix(key, "f:")
 		if _, stated := desired[name]; key == "." || isField && stated {
 			continue
 		}
+		if _, isLive := live[name]; isField && !isLive && len(desired) > 0 {
+			continue
+		}
 		p.enter(object.Step{Field: name})
 		children, _ := below.(object.Map)
-		kept := p.notOurs() || len(p.path) <= keptParentDepth && ownedCount(children) > 0 && p.dropsOnlyIgnored(nil, children)
+		kept := p.notOurs() || len(p.path) <= keptParentDepth && ownedCount(children) > 0 && p.dropsNothing(nil, nil, children)
 		if !p.leave(kept) || !isField {
 			return false
 		}

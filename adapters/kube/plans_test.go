@@ -1,0 +1,100 @@
+package kube_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/plan"
+)
+
+func TestPlans(t *testing.T) {
+	const (
+		ours      = `labels: {reconplan/owner: shop}`
+		namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: ns, ` + ours + `}}`
+		crd       = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, ` + ours + `},
+			spec: {group: example.com, names: {kind: Gadget}, scope: Namespaced}}`
+		gadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g, namespace: ns}}`
+		pod    = `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {serviceAccountName: elsewhere, volumes: [{name: v, configMap: {name: c}}]}}`
+		other  = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: other}}`
+		create = "1 create ConfigMap/other/c: missing\n"
+	)
+	service := func(metadata string) string {
+		return `{apiVersion: v1, kind: Service, metadata: {name: s, namespace: ns, ` + metadata + `}}`
+	}
+	controlledBy := func(uid string) string {
+		return `ownerReferences: [{apiVersion: v1, kind: Pod, name: b, controller: true, uid: ` + uid + `}]`
+	}
+	record := firstOperation(t, build(t, newAdapter(t), parseAll(t, service("")), nil)).Record
+	for _, tt := range []struct {
+		name          string
+		desired, live []string
+		want          string
+	}{
+		{"needs are only between desired objects", []string{pod, `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}`}, nil,
+			"1 create ConfigMap/ns/c: missing\n2 create Pod/ns/p after 1: missing"},
+		{"a CRD is established first", []string{gadget, crd}, nil, `1 create CustomResourceDefinition.apiextensions.k8s.io/gadgets.example.com: missing
+2 await CustomResourceDefinition.apiextensions.k8s.io/gadgets.example.com ready after 1: needed
+3 create Gadget.example.com/ns/g after 2: missing`},
+		{"a namespace that desired objects live in is not pruned", []string{service("")}, []string{namespace}, "1 create Service/ns/s: missing"},
+		{"the label makes it ours", []string{other}, []string{service(ours)}, create + "2 delete Service/ns/s after 1: pruned"},
+		{"so does our controller reference", []string{other}, []string{service(controlledBy("boss"))}, create + "2 delete Service/ns/s after 1: pruned"},
+		{"another controller outranks the label", []string{other}, []string{service(ours + ", " + controlledBy("rival"))}, create},
+		{"a record alone does not", []string{other}, []string{service(`annotations: {reconplan/record: '` + record + `'}`)}, create},
+		{"Endpoints only echo a Service's label", []string{other}, []string{strings.Replace(service(ours), "Service", "Endpoints", 1)}, create},
+		{"a terminating object is awaited", []string{service("")}, []string{service(ours + `, deletionTimestamp: "2025-01-01T00:00:00Z"`)},
+			"1 await Service/ns/s gone: terminating\n2 create Service/ns/s after 1: missing"},
+		{"a StatefulSet that takes its claims along is protected", []string{other}, []string{`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, ` + ours + `},
+			spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}`}, create + "held StatefulSet.apps/ns/db: protected"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			got := build(t, newAdapter(t), parseAll(t, tt.desired...), parseAll(t, tt.live...)).Compact()
+			assert.Equal(t, strings.TrimSpace(tt.want), strings.TrimSpace(got))
+		})
+	}
+}
+
+func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
+	a := newAdapter(t)
+	want := parse(t, `{apiVersion: v1, kind: Service, status: {}, spec: {type: NodePort, externalName: a},
+		metadata: {name: s, uid: saved, resourceVersion: "7", annotations: {reconplan/record: saved}}}`)
+	live := parse(t, `{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: ClusterIP, externalName: b}}`)
+	op := firstOperation(t, build(t, a, []kube.Object{want}, []kube.Object{live}, a.Kind("Service", diff.CreateOnly("spec.externalName"))))
+	got, err := a.Manifest(op)
+	require.NoError(t, err)
+	assert.Equal(t, parse(t, `{apiVersion: v1, kind: Service, spec: {type: NodePort, externalName: b},
+		metadata: {name: s, namespace: ns, labels: {reconplan/owner: shop}, annotations: {reconplan/record: '`+op.Record+`'}}}`), got)
+
+	_, err = a.Manifest(plan.Operation{Value: "text"})
+	assert.ErrorIs(t, err, kube.ErrInvalidObject)
+	_, err = a.MetadataPatch(plan.Operation{})
+	assert.ErrorIs(t, err, kube.ErrInvalidObject)
+}
+
+func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
+	const ours = `labels: {reconplan/owner: shop}`
+	a := newAdapter(t)
+	planner, err := a.Planner()
+	require.NoError(t, err)
+	snapshot, err := a.Snapshot(kube.Listing{Objects: parseAll(t,
+		`{apiVersion: v1, kind: Namespace, metadata: {name: ns, `+ours+`}}`,
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, `+ours+`}, spec: {group: example.com, names: {kind: Gadget}}}`,
+		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: strangers, namespace: ns}}`,
+	)})
+	require.NoError(t, err)
+	options := plan.Options{Owner: owner, Destroy: true}
+	for _, want := range []plan.HoldCode{plan.NeedsApproval, plan.Bystander} {
+		p, err := planner.Build(newSpec(t, a), snapshot, options)
+		require.NoError(t, err)
+		assert.Zero(t, p.Len())
+		require.Len(t, p.Held(), 2)
+		for _, h := range p.Held() {
+			assert.Equal(t, want, h.Code)
+			options.Approve = append(options.Approve, h.Approval)
+		}
+	}
+}
