@@ -29,6 +29,10 @@ linters:
       require-specific: true
     testifylint:
       disable: [require-error]
+  exclusions:
+    rules:
+      - linters: [unused] # it cannot see that sealed.Open reaches the embedded box
+        text: (field|type) contents is unused
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -32,3 +32,24 @@ lint: $(LINT) ## gofmt, go vet and golangci-lint, tests included.
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+api: ## That no change to the public API breaks a caller.
+	scripts/api
+
+api-baseline: ## Takes the public API as it is now for the promise.
+	scripts/api -w
+
+portable: ## That the root builds elsewhere, and that digests and records are the same on 32 bits.
+	for target in windows/amd64 darwin/arm64 linux/arm js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
+	GOARCH=386 go test ./hash ./diff ./observe ./internal/value
+
+installs: ## That users can install each module from the last commit.
+	scripts/installs
+
+BENCH ?= .
+COUNT ?= 1
+
+bench: ## Prints a table of ratios, for one core. It takes about five minutes, and 6 GB of memory.
+	@mkdir -p $(TOOLS)
+	go -C internal/peerbench test -run '^$$' -bench '$(BENCH)' -count $(COUNT) -cpu 1 -timeout 2h . >$(TOOLS)/bench.txt || { cat $(TOOLS)/bench.txt; exit 1; }
+	@go -C internal/peerbench run ./ratios <$(TOOLS)/bench.txt

@@ -81,7 +81,7 @@ func TestNewRefuses(t *testing.T) {
 }
 
 func faults(err error) (all []*desired.Error) {
-	for _, fault := range err.(interface{ Unwrap() []error }).Unwrap() { //nolint:errorlint // New documents the join.
+	for _, fault := range err.(interface{ Unwrap() []error }).Unwrap() {
 		typed, _ := errors.AsType[*desired.Error](fault)
 		all = append(all, typed)
 	}

@@ -10,43 +10,6 @@ import (
 	"github.com/reconplan/reconplan/observe"
 )
 
-// work is what a plan does to the current instance of a slot.
-type work struct {
-	old *instance // what a create takes the place of
-
-	create, rename, run bool
-	write               Action // Update, Restart, Stamp or none
-	recordOnly          bool   // the write changes no value
-	attach              []*group
-	detach              bool
-	stop, start         bool
-
-	strategy Strategy
-	pausedBy *group      // it is stopped while this is replaced
-	claims   []*instance // what it must wait for to give up a claim
-
-	first, last, take, written stepID // its puts, once expanded
-}
-
-// todo returns the slot's work, to add to.
-func (s *slot) todo() *work {
-	if s.work == nil {
-		s.work = new(work)
-	}
-	return s.work
-}
-
-// puts reports whether there is work that needs the slot's dependencies in
-// place. Starting what exists is never held, so it does not count.
-func (w *work) puts() bool {
-	return w != nil && (w.create || w.rename || w.run || w.write != noAction || w.detach || len(w.attach) > 0)
-}
-
-// arrives reports whether a new instance takes the slot's real name.
-func (s *slot) arrives() bool {
-	return s.work != nil && (s.work.create || s.work.rename && s.current.is(temporary))
-}
-
 // decide settles what becomes of each instance. It decides from the state of
 // the world alone, so that a crash at any point leaves just another snapshot.
 func (b *builder) decide() {

@@ -104,31 +104,6 @@ func (k *kind) admits(r *desired.Resource, spec *indexedSpec, i int32) error {
 	return nil
 }
 
-// declared returns a resource as one of its replicas sees it.
-func (g *group) declared(member int32, ordinal int) desired.Resource {
-	r := *g.resource
-	r.Value, r.Data, r.Claims = g.value(member), g.data(member), g.claims(member, ordinal)
-	return r
-}
-
-func (g *group) data(member int32) any {
-	if member != noMember && g.member(member).Data != nil {
-		return g.member(member).Data
-	}
-	return g.resource.Data
-}
-
-func (g *group) member(member int32) *desired.Member {
-	return &g.resource.Replicas.Members[g.set.members[member].Index]
-}
-
-func (g *group) value(member int32) any {
-	if member != noMember && g.member(member).Value != nil {
-		return g.member(member).Value
-	}
-	return g.resource.Value
-}
-
 // digest returns what a record says of the desired value, given what the
 // instance is bound to.
 func (b *builder) digest(g *group, member int32, ordinal int, bound func() []observe.Link) (hash.Digest, error) {
@@ -157,71 +132,7 @@ func (b *builder) identity(g *group, member int32) hash.Digest {
 	return digest
 }
 
-// trackContents works out what a content link to each group records: a part for
-// the rules, a dot, and a part for its values and those that it tracks in turn.
-// It is empty if what the group will hold is not known.
-func (b *builder) trackContents() {
-	if b.spec.Flags&catalog.Content == 0 {
-		return
-	}
-	b.contents = make([]string, len(b.spec.Resources))
-	for g := range b.inOrder() {
-		for _, d := range b.dependentsOf(g) {
-			if d.need.Is(catalog.Content) {
-				b.contents[g.index] = b.contentOf(g)
-				break
-			}
-		}
-	}
-}
-
-func (b *builder) contentOf(g *group) string {
-	r := g.resource
-	if r.Leave != nil || g.policy == keep {
-		return ""
-	}
-	rules, values := []string{g.kind.wholeID}, []string(nil)
-	for member := range g.distinctMembers() {
-		digest := b.identity(g, member)
-		if r.Mode == desired.External && r.Value == nil {
-			if len(g.instances) == 0 || g.instances[0].Value == nil {
-				return ""
-			}
-			digest, _ = g.kind.whole.Sum(g.instances[0].Value)
-		}
-		values = append(values, string(digest))
-		for _, n := range b.needs(g, member) {
-			if content := b.contents[n.To]; n.Is(catalog.Content) {
-				if content == "" {
-					return ""
-				}
-				rules, values = append(rules, content[:contentRulesSize]), append(values, content)
-			}
-		}
-	}
-	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, 20)
-}
-
-const contentRulesSize = 4
-
 func shortDigest(parts []string, size int) string {
 	digest, _ := hash.Of(parts) // strings can always be read
 	return string(digest[len("v1-"):][:size])
-}
-
-// contentRecord returns the content that a write to a slot records.
-func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record map[desired.Key]string) {
-	for _, n := range b.needs(s.group, s.member) {
-		key := *b.groups[n.To].key
-		if !n.Is(catalog.Content) {
-			continue
-		}
-		if content := cmp.Or(b.contents[n.To], before[key]); content != "" {
-			if record == nil {
-				record = map[desired.Key]string{}
-			}
-			record[key] = content
-		}
-	}
-	return record
 }

@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"github.com/reconplan/reconplan/desired"
-)
+import "github.com/reconplan/reconplan/desired"
 
 // A step is an operation while the plan is built.
 type step struct {
@@ -249,13 +247,3 @@ func (b *builder) ready(s *slot, why ReasonCode, cause *group) stepID {
 	}
 	return t.ready
 }
-
-// disturbed reports whether the plan takes the current instance out of service.
-func (s *slot) disturbed() bool {
-	w := s.work
-	return w != nil && (w.stop || w.detach || w.write != noAction && !w.recordOnly)
-}
-
-// unsettled reports whether what is known of the current instance's health
-// will no longer hold.
-func (s *slot) unsettled() bool { return s.disturbed() || s.work != nil && len(s.work.attach) > 0 }

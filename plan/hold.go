@@ -78,8 +78,8 @@ func (b *builder) block(g *group, cause *hold) {
 }
 
 func (b *builder) spreadHolds() {
-	for i := 0; i < len(b.newHolds); i++ {
-		switch t := b.newHolds[i]; {
+	for ; len(b.newHolds) > 0; b.newHolds = b.newHolds[1:] {
+		switch t := b.newHolds[0]; {
 		case t.slot != nil:
 			for in := range each(t.slot.instances) {
 				if in.doomed() {
@@ -99,7 +99,6 @@ func (b *builder) spreadHolds() {
 			b.blockDependents(t.group, t.cause)
 		}
 	}
-	b.newHolds = b.newHolds[:0]
 }
 
 // stayPut holds all that counted on an instance going or changing.
@@ -253,77 +252,6 @@ func (b *builder) holdDeletes() {
 	}
 }
 
-// standFast holds what needs an instance to let go, or to stop, if it cannot.
-func (b *builder) standFast(in *instance) {
-	s := in.slot
-	free := s != nil && s.current == in && s.held == nil
-	obstruct := func(target *instance, link desired.Link) {
-		if !target.deleted() || target.pinned != nil {
-			return
-		}
-		message := in.target().String() + " stays, and " + [...]string{"uses it", "is attached to it", "is bound to it"}[link]
-		h := newHold(target.target(), Bystander, message, "remove or change "+in.target().String())
-		if cause := in.why(); cause != nil && cause.Code != Foreign && !cause.quiet {
-			h.Code = Blocked
-			h.causedBy(cause)
-		} else if cause != nil && cause.Code == Left {
-			h.causedBy(cause)
-		}
-		if in.fate == forgotten {
-			in.traits |= keepsRecord
-		}
-		b.pin(target, h)
-	}
-	for t := range each(in.ties) {
-		switch {
-		case t.link == desired.Uses:
-			// A key that stays in the spec is only replaced, or scaled.
-			letsGo := free && s.work != nil && s.work.write != noAction && !(t.observed && s.work.recordOnly)
-			if !b.wanted(t.group) && !letsGo && (!t.group.stuck || in.fate == forgotten && !in.is(keepsRecord)) {
-				b.obstructAll(t.group, in, obstruct)
-			}
-		case t.to != nil && !(free && t.undone):
-			obstruct(t.to, t.link)
-		}
-	}
-	if s != nil && s.current == in && b.pausedBy(in) != nil && (s.noStop || s.work == nil || !s.work.stop) {
-		b.holdReplacementsFor(in)
-	}
-}
-
-func (b *builder) obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link)) {
-	for target := range each(g.instances) {
-		if by.fate == forgotten && target.deleted() {
-			by.traits |= keepsRecord
-		}
-		obstruct(target, desired.Uses)
-	}
-	g.stuck = true
-}
-
-// holdReplacementsFor holds the replacements that need an instance stopped,
-// which it cannot be.
-func (b *builder) holdReplacementsFor(in *instance) {
-	for _, n := range b.needs(in.group, in.member) {
-		to := &b.groups[n.To]
-		if !n.Is(catalog.Restart) || !to.replacing || to.stuck {
-			continue
-		}
-		to.stuck = true
-		for s := range each(to.slots) {
-			if !s.arrives() {
-				continue
-			}
-			h := newHold(s.target(), Bystander, in.target().String()+" would have to be stopped and started, and cannot be", "remove or change "+in.target().String())
-			if cause := in.why(); cause != nil {
-				h.Code = Blocked
-				h.causedBy(cause)
-			}
-			b.holdSlot(s, h)
-		}
-	}
-}
-
 // holdPrunes has prunes wait while a put is held: what is pruned may be what
 // that put is to take the place of.
 func (b *builder) holdPrunes() {
@@ -343,5 +271,16 @@ func (b *builder) holdPrunes() {
 			}
 		}
 		return
+	}
+}
+
+// holdDisruption keeps an instance in service.
+func (b *builder) holdDisruption(in *instance, h *hold) {
+	if s := in.slot; s != nil && (s.current == in || s.arrives()) {
+		b.list(h)
+		s.noStop, b.heldMore = true, true
+		b.holdSlot(s, h)
+	} else {
+		b.pin(in, h)
 	}
 }

@@ -1,10 +1,12 @@
 package plan
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -57,136 +59,75 @@ func (in *instance) record() (r observe.Record) {
 	return r
 }
 
-// appendTies finds what an instance holds: from observation, else from its
-// record, else from the spec. dst is empty.
-func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []tie {
-	g, needs := in.group, b.needs(in.group, in.member)
-	for link := range each(in.Links) {
-		dst = b.appendTie(dst, in, b.groupOf(&link.On), link, true)
-	}
-	dst = sortTies(dst)
-	in.ties = dst // those that are observed, for now
+// isJudged reports whether in could be the instance that a resource wants.
+func (b *builder) isJudged(in *instance) bool {
+	g := in.group
+	return b.wanted(g) && g.barrier == nil && g.resource.Mode == desired.Managed && !in.is(phantom|terminating) &&
+		(g.set == nil || g.set.members == nil || in.member != noMember) &&
+		(!in.is(untouchable) || in.pinned.Code == Foreign)
+}
 
-	// Which source speaks for each sort of link, where observation does not.
-	const none, fromRecord, fromSpec = 0, 1, 2
-	source := [...]uint8{desired.Uses: fromSpec, desired.Attached: fromSpec, desired.Bound: fromSpec}
+func (b *builder) judge(in *instance, record *observe.Record) {
+	g, k := in.group, in.group.kind
+	digest, err := b.digest(g, in.member, in.Ordinal, func() []observe.Link { return boundLinks(in.Instance, record) })
 	switch {
-	case in.is(recorded) && (g.kind.Record == Rewritable || g.resource == nil):
-		source = [...]uint8{fromRecord, fromRecord, fromRecord}
-	case in.is(recorded):
-		source[desired.Bound] = fromRecord
-	case in.Links != nil:
-		source[desired.Bound] = none
+	case err != nil:
+		in.verdict = &verdict{err: fmt.Errorf("its digest: %w", err)}
+	case digest == record.Digest && in.Value == nil && in.Applied == nil && len(k.Checks) == 0:
+		// The common case: the record says it all.
+	default:
+		s := in.subject(record, digest)
+		if v := k.judge(&s); v.Impact > diff.None || v.err != nil {
+			in.verdict = new(v)
+		}
 	}
-	if in.Links != nil {
-		source[desired.Attached] = none
+	if b.contents != nil || record.Content != nil {
+		b.judgeContent(in, record)
 	}
+	if !in.is(recorded) || b.recordIsStale(in, record, digest) {
+		in.traits |= staleRecord
+	}
+}
 
-	next := 0 // records list links in the order of the needs
-	for link := range each(record.Links) {
-		var to *group
-		if next < len(needs) && *b.groups[needs[next].To].key == link.On {
-			to, next = &b.groups[needs[next].To], next+1
-		} else {
-			to = b.groupOf(&link.On)
-		}
-		if source[link.Link] == fromRecord && (len(in.ties) == 0 || !hasLink(in.tiesTo(to.index), link.Link)) {
-			dst = b.appendTie(dst, in, to, link, false)
-		}
+func (in *instance) subject(record *observe.Record, digest hash.Digest) Subject {
+	s := Subject{Resource: in.group.declared(in.member, in.Ordinal), Instance: *in.Instance, Record: *record, Digest: digest}
+	if k := in.group.kind; len(k.Checks) > 0 || k.Dispose != nil { // the record's memory is used again
+		s.Record.Claims, s.Record.Links = slices.Clone(record.Claims), slices.Clone(record.Links)
+		s.Links = boundLinks(in.Instance, record)
 	}
-	for _, n := range needs {
-		if to := &b.groups[n.To]; source[n.Link] == fromSpec && (len(to.instances) > 0 || !n.Is(optional)) {
-			dst = b.appendTie(dst, in, to, &observe.Link{Link: desired.Link(n.Link)}, false)
-		}
+	return s
+}
+
+// recordIsStale reports whether a write would record something else. Bindings
+// never change, and attachments are left to the operations that change them.
+func (b *builder) recordIsStale(in *instance, record *observe.Record, digest hash.Digest) bool {
+	g, r := in.group, in.group.resource
+	if in.is(adopted) || b.options.Owner != "" && record.Owner != b.options.Owner ||
+		record.Protect != r.Protect || record.Retain != r.Retain ||
+		!g.checksOnly() && (record.Digest != digest || record.Rules != g.kind.recordedID) ||
+		!slices.Equal(record.Claims, g.claims(in.member, in.Ordinal)) {
+		return true
 	}
-	if in.is(phantom) && g.resource != nil { // an optional need may have left the spec, and still be held
-		for _, n := range g.resource.Needs {
-			if to := b.groupOf(&n.On); to.resource == nil && len(to.instances) > 0 {
-				dst = b.appendTie(dst, in, to, &observe.Link{Link: n.Link}, false)
+	needs := b.needs(g, in.member)
+	nextUsed := func() *group {
+		for len(needs) > 0 {
+			n := needs[0]
+			if needs = needs[1:]; desired.Link(n.Link) == desired.Uses {
+				return &b.groups[n.To]
 			}
 		}
-	}
-	return sortTies(dst)
-}
-
-func hasLink(ties []tie, link desired.Link) bool {
-	return slices.ContainsFunc(ties, func(t tie) bool { return t.link == link })
-}
-
-func sortTies(ties []tie) []tie {
-	ordered := true
-	for i := 1; i < len(ties) && ordered; i++ {
-		ordered = ties[i-1].group.index < ties[i].group.index
-	}
-	if ordered {
-		return ties
-	}
-	target := func(t tie) int32 {
-		if t.to == nil {
-			return -1
-		}
-		return t.to.index
-	}
-	order := func(x, y tie) int {
-		return cmp.Or(cmp.Compare(x.group.index, y.group.index), cmp.Compare(x.link, y.link), cmp.Compare(target(x), target(y)))
-	}
-	slices.SortStableFunc(ties, order)
-	return slices.CompactFunc(ties, func(x, y tie) bool { return order(x, y) == 0 })
-}
-
-// appendTie resolves a link to group g. Without an id, it may mean any instance
-// of the replica that it names, so it ties them all.
-func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Link, observed bool) []tie {
-	t := tie{from: in, group: g, link: link.Link, observed: observed}
-	if link.Link == desired.Uses {
-		if g == in.group || g == &b.nowhere {
-			return dst
-		}
-		return append(dst, t)
-	}
-	if t.to = b.withID(g, link); t.to == in {
-		return dst
-	} else if t.to != nil {
-		t.group = t.to.group
-		return append(dst, t)
-	}
-	start, candidates := len(dst), g.instances
-	if link.Ordinal > 0 {
-		first, _ := slices.BinarySearchFunc(candidates, link.Ordinal, func(c instance, n int) int { return cmp.Compare(c.Ordinal, n) })
-		candidates = candidates[first:]
-	}
-	for c := range each(candidates) {
-		if c.Ordinal != cmp.Or(link.Ordinal, candidates[0].Ordinal) {
-			break
-		}
-		if c != in && (!c.is(temporary) || in.is(phantom)) && (link.ID == "" || c.ID == "") {
-			t.to = c
-			dst = append(dst, t)
-		}
-	}
-	if len(dst) == start {
-		dst = append(dst, t)
-	}
-	return dst
-}
-
-type kindAndID struct{ kind, id string }
-
-// withID returns the instance with a link's id, which may have another key by now.
-func (b *builder) withID(g *group, link *observe.Link) *instance {
-	if link.ID == "" {
 		return nil
 	}
-	for c := range each(g.instances[:min(len(g.instances), 4)]) {
-		if c.ID == link.ID {
-			return c
+	for link := range each(record.Links) {
+		if link.Link == desired.Uses {
+			if to := nextUsed(); to == nil || *to.key != link.On {
+				return true
+			}
+		} else if _, moved := b.spec.Formerly[link.On]; moved {
+			return true
 		}
 	}
-	if b.byID == nil {
-		b.byID = make(map[kindAndID]*instance, len(b.instances))
-		for c := range each(b.instances) {
-			b.byID[kindAndID{c.Key.Kind, c.ID}] = c
-		}
-	}
-	return b.byID[kindAndID{link.On.Kind, link.ID}]
+	return nextUsed() != nil
 }
+
+func (g *group) checksOnly() bool { return g.kind.ChecksOnly || g.resource.ChecksOnly }

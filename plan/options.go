@@ -56,11 +56,6 @@ type Options struct {
 	Approve []Approval
 }
 
-// An Approval is a token that lifts one [Hold]. It names an instance, what is
-// to be done to it and the value that is wanted, so it outlives a crash and is
-// void for any other change.
-type Approval string
-
 // policy is what the options say about one key.
 type policy uint8
 

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -106,7 +105,7 @@ func TestNamesStayText(t *testing.T) {
 		lines := strings.Split(strings.TrimSuffix(c.output, "\n"), "\n")
 		assert.Len(t, lines, c.lines, "%s:\n%s", c.name, c.output)
 		for _, line := range lines {
-			assert.Regexp(t, regexp.MustCompile(c.line), line, c.name)
+			assert.Regexp(t, c.line, line, c.name)
 			assert.False(t, strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }), "%s: %q", c.name, line)
 		}
 	}

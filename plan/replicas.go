@@ -198,3 +198,45 @@ func (g *group) highestOrdinal() int {
 	}
 	return g.instances[len(g.instances)-1].Ordinal
 }
+
+// renumber gives a new ordinal to each replica that surges by that.
+func (g *group) renumber() {
+	if !g.surgesByOrdinal() {
+		return
+	}
+	next := g.highestOrdinal()
+	for s := range each(g.slots) {
+		next = max(next, s.ordinal)
+	}
+	for s := range each(g.slots) {
+		if s.work != nil && s.work.create && s.work.strategy == CreateFirst {
+			next++
+			s.current.Ordinal = next
+		}
+	}
+}
+
+// declared returns a resource as one of its replicas sees it.
+func (g *group) declared(member int32, ordinal int) desired.Resource {
+	r := *g.resource
+	r.Value, r.Data, r.Claims = g.value(member), g.data(member), g.claims(member, ordinal)
+	return r
+}
+
+func (g *group) data(member int32) any {
+	if member != noMember && g.member(member).Data != nil {
+		return g.member(member).Data
+	}
+	return g.resource.Data
+}
+
+func (g *group) member(member int32) *desired.Member {
+	return &g.resource.Replicas.Members[g.set.members[member].Index]
+}
+
+func (g *group) value(member int32) any {
+	if member != noMember && g.member(member).Value != nil {
+		return g.member(member).Value
+	}
+	return g.resource.Value
+}

@@ -50,7 +50,8 @@ func TestRunStopsOnlyWhatFollows(t *testing.T) {
 						}
 						return plan.Done{}, nil
 					})
-					assert.Equal(t, c.state, [2]plan.State{got.Keys[key("x/b")], got.Keys[key("x/c")]})
+					states := [2]plan.State{got.Keys[key("x/b")], got.Keys[key("x/c")]}
+					assert.Equal(t, c.state, states)
 					if c.says == "" {
 						require.NoError(t, got.Err)
 					} else {

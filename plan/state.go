@@ -255,3 +255,5 @@ func (b *builder) dependentsOf(g *group) []dependent {
 	}
 	return b.dependents.Of(g.index)
 }
+
+const optional = catalog.Optional

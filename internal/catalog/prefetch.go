@@ -2,10 +2,10 @@ package catalog
 
 import "runtime"
 
-// Large inputs do not fit in the processor's caches, and a pass that follows
-// pointers then waits for one miss after another. Go has no prefetch
-// instruction, but a tight loop that only reads what the next few items will
-// need has their misses overlap. A Prefetch makes such reads, and changes no result.
+// A Prefetch reads memory ahead, and changes no result. Large inputs do not fit
+// in the processor's caches, and a pass that follows pointers then waits for one
+// miss after another. Go has no prefetch instruction, but a tight loop that only
+// reads what the next few items will need has their misses overlap.
 type Prefetch struct{ sum int }
 
 // Batch is how many items to read ahead.

@@ -88,9 +88,10 @@ func Sort(g *Graph) (order []int32, ok bool) {
 			}
 			node := g.items[top.next]
 			top.next++
-			if state[node] == open {
+			switch state[node] {
+			case open:
 				return nil, false
-			} else if state[node] == 0 {
+			case 0:
 				state[node], stack = open, append(stack, frame{node, g.ends[node]})
 			}
 		}

@@ -72,14 +72,17 @@ func TestManualQuotesTestedCodeAndOutput(t *testing.T) {
 }
 
 func TestManualLinks(t *testing.T) {
-	readme := read(t, "README.md")
+	var listed []string
+	for _, found := range link.FindAllStringSubmatch(read(t, "README.md"), -1) {
+		listed = append(listed, found[1])
+	}
 	for _, page := range pages(t) {
 		for _, found := range link.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, page), ""), -1) {
 			_, err := fs.Stat(repository, path.Join(path.Dir(page), found[1]))
 			assert.NoError(t, err, "a link in %s", page)
 		}
 		if page != "README.md" {
-			assert.True(t, strings.Contains(readme, "("+page+")"), "the README does not list %s", page)
+			assert.Contains(t, listed, page, "the README does not list it")
 		}
 	}
 }

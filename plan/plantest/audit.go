@@ -125,8 +125,8 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 		if count(instances, present) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not all there", need.On)
 		}
-		if need.Ready && op.Reason.Code != plan.StaleRecord && !(a.Options.NoStart && a.kind(on.Key.Kind).Startable) &&
-			count(instances, (*observe.Instance).Ready) < size(&on) {
+		unstarted := a.Options.NoStart && a.kind(on.Key.Kind).Startable
+		if need.Ready && op.Reason.Code != plan.StaleRecord && !unstarted && count(instances, (*observe.Instance).Ready) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not ready", need.On)
 		}
 	}

@@ -140,9 +140,10 @@ func prepare(c Case) (*scenario, error) {
 
 func (s *scenario) kind(name string) (found plan.Kind) {
 	for _, k := range s.Kinds {
-		if k.Name == name {
+		switch k.Name {
+		case name:
 			return k
-		} else if k.Name == "" {
+		case "":
 			found = k
 		}
 	}

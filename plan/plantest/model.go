@@ -338,7 +338,7 @@ func (m *model) rewire(o *object, op plan.Operation) error {
 	case op.Action == plan.Attach && attached:
 		return errors.New("it is attached already")
 	case op.Action == plan.Attach:
-		o.Links = append(others, link)
+		o.Links = slices.Concat(others, []observe.Link{link})
 	case !attached && o.Links != nil:
 		return errors.New("it is not attached")
 	default:

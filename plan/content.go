@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// trackContents works out what a content link to each group records: a part for
+// the rules, a dot, and a part for its values and those that it tracks in turn.
+// It is empty if what the group will hold is not known.
+func (b *builder) trackContents() {
+	if b.spec.Flags&catalog.Content == 0 {
+		return
+	}
+	b.contents = make([]string, len(b.spec.Resources))
+	for g := range b.inOrder() {
+		for _, d := range b.dependentsOf(g) {
+			if d.need.Is(catalog.Content) {
+				b.contents[g.index] = b.contentOf(g)
+				break
+			}
+		}
+	}
+}
+
+func (b *builder) contentOf(g *group) string {
+	r := g.resource
+	if r.Leave != nil || g.policy == keep {
+		return ""
+	}
+	rules, values := []string{g.kind.wholeID}, []string(nil)
+	for member := range g.distinctMembers() {
+		digest := b.identity(g, member)
+		if r.Mode == desired.External && r.Value == nil {
+			if len(g.instances) == 0 || g.instances[0].Value == nil {
+				return ""
+			}
+			digest, _ = g.kind.whole.Sum(g.instances[0].Value)
+		}
+		values = append(values, string(digest))
+		for _, n := range b.needs(g, member) {
+			if content := b.contents[n.To]; n.Is(catalog.Content) {
+				if content == "" {
+					return ""
+				}
+				rules, values = append(rules, content[:contentRulesSize]), append(values, content)
+			}
+		}
+	}
+	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, 20)
+}
+
+const contentRulesSize = 4
+
+// contentRecord returns the content that a write to a slot records.
+func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record map[desired.Key]string) {
+	for _, n := range b.needs(s.group, s.member) {
+		key := *b.groups[n.To].key
+		if !n.Is(catalog.Content) {
+			continue
+		}
+		if content := cmp.Or(b.contents[n.To], before[key]); content != "" {
+			if record == nil {
+				record = map[desired.Key]string{}
+			}
+			record[key] = content
+		}
+	}
+	return record
+}
+
+// judgeContent compares the content that an instance tracks with its record.
+func (b *builder) judgeContent(in *instance, record *observe.Record) {
+	tracked := 0
+	for _, n := range b.needs(in.group, in.member) {
+		if !n.Is(catalog.Content) {
+			continue
+		}
+		to := &b.groups[n.To]
+		want, had := b.contents[n.To], record.Content[*to.key]
+		for _, former := range to.resource.Formerly {
+			if had == "" && record.Content[former] != "" {
+				had, in.traits = record.Content[former], in.traits|staleRecord
+			}
+		}
+		if had != "" {
+			tracked++
+		}
+		switch {
+		case want == "" || want == had:
+		case !in.is(recorded) || had != "" && !strings.HasPrefix(had, want[:contentRulesSize]):
+			in.traits |= blindContent | staleRecord
+		default:
+			in.verdict = in.verdict.withContent(in.group.kind, to, n)
+		}
+	}
+	if tracked != len(record.Content) {
+		in.traits |= staleRecord
+	}
+}
+
+// withContent returns a copy of v that also says that the content of a need changed.
+func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
+	var with verdict
+	if v != nil {
+		with = *v
+		with.Findings = slices.Clip(with.Findings)
+	}
+	if with.cause != nil && !n.Is(catalog.Restart) {
+		return v // one is reason enough
+	}
+	if with.Impact <= diff.Deferred {
+		with.code = ContentChanged
+	}
+	impact := min(k.unexplained(), diff.Replace)
+	if n.Is(catalog.Restart) {
+		impact = max(impact, diff.Restart)
+	}
+	with.cause = to
+	with.add(Finding{Impact: impact, Message: "the content of " + to.key.String() + " has changed"})
+	return &with
+}

@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// holdLeader finds the leader of a set if it is disrupted, and its successor,
+// or holds it.
+func (b *builder) holdLeader(g *group) {
+	set := g.set
+	set.leader, set.successor = nil, nil
+	leader := leaderAmong(g.instances)
+	if leader == nil {
+		return
+	}
+	removed := leader.slot == nil && len(g.slots) > 0 && !set.unbudgeted
+	if !leader.disturbed() || !g.budgeted() && !removed || leader.pinned != nil && leader.Fenced || leader.slot != nil && leader.slot.noStop {
+		return
+	}
+	var policy desired.LeaderPolicy
+	if set.rollout != nil {
+		policy = set.rollout.Leader
+	}
+	if policy == desired.OnApproval || policy == desired.InPlace && removed && set.members != nil {
+		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
+			b.holdDisruption(leader, h)
+			return
+		}
+	}
+	if !leader.available() {
+		return // it is mended first, like any other
+	}
+	set.leader = leader
+	for s := range each(g.slots) {
+		if s != leader.slot && s.held != nil && s.held.Code != Left && (leader.slot == nil || leader.slot.held == nil) {
+			b.holdDisruption(leader, blockedBy(leader.target(), "it is the leader, and goes after "+s.target().String()+", which is held", s.held))
+			return
+		}
+	}
+	if policy == desired.HandOver && (removed || len(g.slots) > 1) {
+		if set.successor = g.successorTo(leader); set.successor == nil {
+			b.holdDisruption(leader, newHold(leader.target(), NoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
+		}
+	}
+}
+
+// successorTo returns the follower that is best placed to lead: one that is or
+// will be ready, and the least behind.
+func (g *group) successorTo(leader *instance) (best *slot) {
+	doubtful := func(s *slot) bool { return s.work == nil && !s.current.available() }
+	for s := range each(g.slots) {
+		if s == leader.slot || s.held != nil || !s.willServe() || s.incumbent().Role == observe.Ineligible {
+			continue
+		}
+		if best == nil || cmp.Or(falseFirst(doubtful(s), doubtful(best)), cmp.Compare(s.lag(), best.lag())) < 0 {
+			best = s
+		}
+	}
+	return best
+}
+
+func (s *slot) lag() int64 {
+	if in := s.incumbent(); !in.is(fresh) {
+		return in.Lag
+	}
+	return math.MaxInt64
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/text"
+)
+
+// A Warning is something that a person should know, though it holds nothing.
+type Warning struct {
+	Target  // may be empty
+	Code    WarningCode
+	Message string
+	Changes diff.Changes
+}
+
+// String returns one line with the target and the message.
+func (w Warning) String() string {
+	if w.Key == (desired.Key{}) {
+		return text.Line(w.Message)
+	}
+	return w.Target.String() + " " + text.Line(w.Message)
+}
+
+// WarningCode is the sort of a [Warning]. Its text is stable, and there may be more.
+type WarningCode uint8
+
+// The sorts of warning.
+const (
+	Postponed      WarningCode = iota + 1 // a change is deferred or kept, and goes with the next one
+	CheckError                            // a check failed, but another found a change
+	UnknownKey                            // the options name a key that is nowhere
+	UnusedApproval                        // a token lifts no hold
+	SameID                                // an instance is listed under two keys
+)
+
+// String returns the code as in "unused-approval".
+func (c WarningCode) String() string {
+	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id")
+}
+
+func (b *builder) warn(key desired.Key, code WarningCode, message string) {
+	b.warnings = append(b.warnings, Warning{Target: Target{Key: key}, Code: code, Message: message})
+}
+
+// warnOfVerdict reports what was found in a slot and is not acted on.
+func (b *builder) warnOfVerdict(s *slot) {
+	in := s.incumbent()
+	if in == nil || in.verdict == nil {
+		return
+	}
+	v, target := in.verdict, in.target()
+	if v.err != nil && (s.held == nil || s.held.Code != CheckFailed) {
+		b.warnings = append(b.warnings, Warning{target, CheckError, "could not be fully checked: " + v.err.Error(), nil})
+	}
+	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
+	if v.Impact > diff.None && !written && s.held == nil {
+		b.warnings = append(b.warnings, Warning{target, Postponed, "has a change pending: " + v.String(), v.Changes()})
+	}
+}
