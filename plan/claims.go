@@ -30,7 +30,7 @@ func (in *instance) occupies() []string {
 	case in.is(recorded):
 		return in.record().Claims
 	case in.group.resource != nil:
-		return in.group.claims(in.member, in.Ordinal)
+		return in.group.claims(in.member, in.ordinal)
 	}
 	return nil
 }
@@ -54,11 +54,11 @@ func (b *builder) newClaims(s *slot) (claims []string) {
 	if !s.arrives() && (w == nil || w.write == noAction) && !b.starts(s) {
 		return nil
 	}
-	wanted := g.claims(s.member, in.Ordinal)
+	wanted := g.claims(s.member, in.ordinal)
 	switch {
 	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
 		wanted = in.record().Claims // it stays as it was made
-	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.Ordinal == s.ordinal:
+	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.ordinal == s.ordinal:
 		wanted = g.resource.Claims // it is yet to get its new ordinal
 	}
 	for _, claim := range wanted {
@@ -119,5 +119,5 @@ func (in *instance) givesUp(claim string) bool {
 	if s == nil || s.current != in || s.work == nil || s.work.write == noAction || s.work.recordOnly && in.Claims != nil {
 		return false
 	}
-	return !slices.Contains(in.group.claims(in.member, in.Ordinal), claim)
+	return !slices.Contains(in.group.claims(in.member, in.ordinal), claim)
 }

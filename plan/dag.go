@@ -10,7 +10,7 @@ import (
 type dag struct {
 	steps     []step
 	edges     []edge
-	trails    []trail // the block that new ones come from
+	trails    slab[trail]
 	detaches  map[*tie]stepID
 	providers map[*group]*instance
 
@@ -75,11 +75,7 @@ func (d *dag) join(parts []stepID) stepID {
 // trail returns the steps on an instance in this round.
 func (d *dag) trail(in *instance) *trail {
 	if in.trail == nil {
-		if len(d.trails) == cap(d.trails) {
-			d.trails = make([]trail, 0, min(2*cap(d.trails)+4, 1024))
-		}
-		d.trails = append(d.trails, trail{})
-		in.trail = &d.trails[len(d.trails)-1]
+		in.trail = d.trails.new()
 	}
 	return in.trail
 }

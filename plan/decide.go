@@ -159,7 +159,7 @@ func (b *builder) decideSlot(s *slot) {
 	case g.barrier != nil:
 		return
 	case g.resource.Mode == desired.Task:
-		s.current, s.todo().run = s.newInstance(), true
+		b.create(s).run = true
 	case best == nil || best.outdated != noReason:
 		b.replace(s, best)
 	default:
@@ -172,16 +172,27 @@ func (b *builder) decideSlot(s *slot) {
 	}
 }
 
-func (s *slot) newInstance() *instance {
-	return &instance{
-		Instance: &observe.Instance{Key: *s.group.key, Ordinal: s.ordinal},
-		group:    s.group, slot: s, member: s.member, index: -1, traits: fresh, fate: serves,
-	}
+// A creation is an instance that the plan makes, and the work of making it.
+type creation struct {
+	instance
+	work work
+}
+
+// unborn stands for the observation of what does not exist yet.
+var unborn observe.Instance
+
+// create gives a slot a new instance, and returns its work.
+func (b *builder) create(s *slot) *work {
+	c := b.creations.new()
+	c.instance = instance{Instance: &unborn, group: s.group, slot: s, member: s.member, ordinal: s.ordinal, traits: fresh, fate: serves}
+	s.current, s.work = &c.instance, &c.work
+	return s.work
 }
 
 // replace has a slot get a new instance in place of old, which may be nil.
 func (b *builder) replace(s *slot, old *instance) {
-	s.current, s.work = s.newInstance(), &work{create: true, old: old, strategy: b.strategy(s.group, old)}
+	w := b.create(s)
+	w.create, w.old, w.strategy = true, old, b.strategy(s.group, old)
 	b.retireOthers(s)
 }
 
@@ -247,7 +258,7 @@ func (b *builder) disposal(in *instance) Disposal {
 	}
 	if v := in.verdict; !v.asked {
 		record := in.record()
-		digest, _ := b.digest(g, in.member, in.Ordinal, func() []observe.Link { return boundLinks(in.Instance, &record) })
+		digest, _ := b.digest(g, in.member, in.ordinal, func() []observe.Link { return boundLinks(in.Instance, &record) })
 		var err error
 		if v.disposal, err = g.kind.dispose(in.subject(&record, digest)); err != nil {
 			b.pin(in, newHold(in.target(), CheckFailed, "Dispose: "+err.Error(), ""))

@@ -16,7 +16,7 @@ import (
 type learned map[*instance]Done
 
 func (in *instance) target() Target {
-	return Target{Key: *in.group.key, Ordinal: in.Ordinal, Instance: in.ID}
+	return Target{Key: *in.group.key, Ordinal: in.ordinal, Instance: in.ID}
 }
 
 func (s *slot) target() Target {
@@ -95,7 +95,7 @@ func (p *Plan) describe(i int32, l learned) (Operation, error) {
 		err = p.builder.fillWrite(&op, p.nodes[i], l)
 	case Rename:
 		in := p.step(i).on
-		op.Claims = in.group.claims(in.member, in.Ordinal)
+		op.Claims = in.group.claims(in.member, in.ordinal)
 	}
 	return op, err
 }
@@ -116,8 +116,8 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 		return nil
 	}
 
-	op.Links, op.Claims = b.linksAfter(in, id, before.Links, true, l), g.claims(in.member, in.Ordinal)
-	op.Digest, err = b.digest(g, in.member, in.Ordinal, func() []observe.Link {
+	op.Links, op.Claims = b.linksAfter(in, id, before.Links, true, l), g.claims(in.member, in.ordinal)
+	op.Digest, err = b.digest(g, in.member, in.ordinal, func() []observe.Link {
 		return boundLinks(&observe.Instance{}, &observe.Record{Links: op.Links})
 	})
 	record = observe.Record{

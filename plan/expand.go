@@ -29,7 +29,13 @@ type trail struct {
 
 // expand turns the decisions into steps, and orders those on each instance.
 func (b *builder) expand() {
-	b.dag = dag{}
+	busy := 0
+	for s := range each(b.slots) {
+		if s.work != nil {
+			busy++
+		}
+	}
+	b.dag = dag{steps: make([]step, 0, busy+busy/2), edges: make([]edge, 0, 2*busy)}
 	for g := range b.inOrder() {
 		b.expandGroup(g)
 	}
@@ -187,7 +193,7 @@ func (b *builder) provider(g *group) *instance {
 		return p
 	}
 	for s := range each(g.slots) {
-		if s.current != nil && (p == nil || s.current.Ordinal < p.Ordinal) {
+		if s.current != nil && (p == nil || s.current.ordinal < p.ordinal) {
 			p = s.current
 		}
 	}

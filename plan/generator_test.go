@@ -55,7 +55,7 @@ func generate(seed uint64) plantest.Case {
 	g.options()
 	g.disturbances()
 	either := func(r desired.Resource) bool { return r.State == desired.Either }
-	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && !slices.ContainsFunc(g.c.Desired, either) {
+	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && g.c.Options.Prune && !slices.ContainsFunc(g.c.Desired, either) {
 		g.c.Name = ordinary
 	}
 	return g.c

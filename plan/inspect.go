@@ -69,7 +69,7 @@ func (b *builder) isJudged(in *instance) bool {
 
 func (b *builder) judge(in *instance, record *observe.Record) {
 	g, k := in.group, in.group.kind
-	digest, err := b.digest(g, in.member, in.Ordinal, func() []observe.Link { return boundLinks(in.Instance, record) })
+	digest, err := b.digest(g, in.member, in.ordinal, func() []observe.Link { return boundLinks(in.Instance, record) })
 	switch {
 	case err != nil:
 		in.verdict = &verdict{err: fmt.Errorf("its digest: %w", err)}
@@ -90,7 +90,7 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 }
 
 func (in *instance) subject(record *observe.Record, digest hash.Digest) Subject {
-	s := Subject{Resource: in.group.declared(in.member, in.Ordinal), Instance: *in.Instance, Record: *record, Digest: digest}
+	s := Subject{Resource: in.group.declared(in.member, in.ordinal), Instance: *in.Instance, Record: *record, Digest: digest}
 	if k := in.group.kind; len(k.Checks) > 0 || k.Dispose != nil { // the record's memory is used again
 		s.Record.Claims, s.Record.Links = slices.Clone(record.Claims), slices.Clone(record.Links)
 		s.Links = boundLinks(in.Instance, record)
@@ -105,7 +105,7 @@ func (b *builder) recordIsStale(in *instance, record *observe.Record, digest has
 	if in.is(adopted) || b.options.Owner != "" && record.Owner != b.options.Owner ||
 		record.Protect != r.Protect || record.Retain != r.Retain ||
 		!g.checksOnly() && (record.Digest != digest || record.Rules != g.kind.recordedID) ||
-		!slices.Equal(record.Claims, g.claims(in.member, in.Ordinal)) {
+		!slices.Equal(record.Claims, g.claims(in.member, in.ordinal)) {
 		return true
 	}
 	needs := b.needs(g, in.member)

@@ -157,7 +157,7 @@ func (b *builder) fillGroups(sightings []sighting) {
 			previous = s
 			b.instances = append(b.instances, instance{
 				Instance: s.Instance, group: g, traits: s.traits | s.traitsUnder(g),
-				index: int32(len(b.instances)), member: g.memberWith(s.Ordinal),
+				ordinal: s.Ordinal, index: int32(len(b.instances)), member: g.memberWith(s.Ordinal),
 			})
 		}
 		g.instances = b.instances[start:len(b.instances):len(b.instances)]

@@ -109,7 +109,7 @@ func byOrdinal(instances []instance) iter.Seq[[]instance] {
 	return func(yield func([]instance) bool) {
 		for len(instances) > 0 {
 			n := 1
-			for n < len(instances) && instances[n].Ordinal == instances[0].Ordinal {
+			for n < len(instances) && instances[n].ordinal == instances[0].ordinal {
 				n++
 			}
 			if !yield(instances[:n:n]) {
@@ -161,12 +161,12 @@ func (b *builder) seatCount(g *group) {
 	if len(replicas) > len(g.slots) {
 		slices.SortStableFunc(replicas, compareWorth)
 		replicas = replicas[:len(g.slots)]
-		slices.SortFunc(replicas, func(x, y replica) int { return cmp.Compare(x.best.Ordinal, y.best.Ordinal) })
+		slices.SortFunc(replicas, func(x, y replica) int { return cmp.Compare(x.best.ordinal, y.best.ordinal) })
 	}
 	next := g.highestOrdinal()
 	for i := range g.slots {
 		if s := &g.slots[i]; i < len(replicas) {
-			s.instances, s.ordinal = replicas[i].instances, replicas[i].best.Ordinal
+			s.instances, s.ordinal = replicas[i].instances, replicas[i].best.ordinal
 		} else {
 			next++
 			s.ordinal = next
@@ -196,7 +196,7 @@ func (g *group) highestOrdinal() int {
 	if len(g.instances) == 0 {
 		return 0
 	}
-	return g.instances[len(g.instances)-1].Ordinal
+	return g.instances[len(g.instances)-1].ordinal
 }
 
 // renumber gives a new ordinal to each replica that surges by that.
@@ -211,7 +211,7 @@ func (g *group) renumber() {
 	for s := range each(g.slots) {
 		if s.work != nil && s.work.create && s.work.strategy == CreateFirst {
 			next++
-			s.current.Ordinal = next
+			s.current.ordinal = next
 		}
 	}
 }

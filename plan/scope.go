@@ -124,7 +124,7 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 func (in *instance) hasTwin() bool {
 	siblings, i := in.group.instances, in.place()
 	same := func(j int) bool {
-		return j >= 0 && j < len(siblings) && siblings[j].Ordinal == in.Ordinal && siblings[j].ID == in.ID
+		return j >= 0 && j < len(siblings) && siblings[j].ordinal == in.ordinal && siblings[j].ID == in.ID
 	}
 	return same(i-1) || same(i+1)
 }

@@ -41,6 +41,8 @@ type builder struct {
 	warnings []Warning
 	approved map[Approval]bool // true once it has lifted a hold
 
+	creations slab[creation]
+
 	// Indexes, made on first use.
 	byID       map[kindAndID]*instance
 	holders    graph.Lists[*tie]
@@ -96,7 +98,8 @@ type instance struct {
 	ties    []tie // sorted by group
 	verdict *verdict
 	pinned  *hold // why it may not be deleted
-	index   int32
+	ordinal int
+	index   int32 // among those that are observed
 	member  int32
 	traits  traits
 
@@ -203,6 +206,17 @@ func each[T any](s []T) iter.Seq[*T] {
 			}
 		}
 	}
+}
+
+// A slab hands out zero values, a block at a time.
+type slab[T any] struct{ block []T }
+
+func (s *slab[T]) new() *T {
+	if len(s.block) == cap(s.block) {
+		s.block = make([]T, 0, min(2*cap(s.block)+4, 512))
+	}
+	s.block = s.block[:len(s.block)+1]
+	return &s.block[len(s.block)-1]
 }
 
 // inOrder yields the groups of the spec, each after all that it needs.

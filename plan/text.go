@@ -81,7 +81,7 @@ func (p *Plan) name(i int32, op *Operation) string {
 	}
 	if !in.is(fresh) && in.ID != "" {
 		siblings, at := in.group.instances, in.place()
-		if at > 0 && siblings[at-1].Ordinal == in.Ordinal || at+1 < len(siblings) && siblings[at+1].Ordinal == in.Ordinal {
+		if at > 0 && siblings[at-1].ordinal == in.ordinal || at+1 < len(siblings) && siblings[at+1].ordinal == in.ordinal {
 			return op.Target.String() + "#" + text.Word(in.ID, "")
 		}
 	}

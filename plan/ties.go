@@ -103,11 +103,11 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 	}
 	start, candidates := len(dst), g.instances
 	if link.Ordinal > 0 {
-		first, _ := slices.BinarySearchFunc(candidates, link.Ordinal, func(c instance, n int) int { return cmp.Compare(c.Ordinal, n) })
+		first, _ := slices.BinarySearchFunc(candidates, link.Ordinal, func(c instance, n int) int { return cmp.Compare(c.ordinal, n) })
 		candidates = candidates[first:]
 	}
 	for c := range each(candidates) {
-		if c.Ordinal != cmp.Or(link.Ordinal, candidates[0].Ordinal) {
+		if c.ordinal != cmp.Or(link.Ordinal, candidates[0].ordinal) {
 			break
 		}
 		if c != in && (!c.is(temporary) || in.is(phantom)) && (link.ID == "" || c.ID == "") {

@@ -205,10 +205,8 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 // being held, abandoned or someone else's. They are no part of its surge.
 func (a *audit) leftOver(r *desired.Resource) int {
 	n := count(under(a.start, r), present)
-	for _, h := range a.plan.Held() {
-		if h.Key == r.Key && h.Instance == "" {
-			n++ // a held create keeps its place
-		}
+	if slices.ContainsFunc(a.plan.Held(), func(h plan.Hold) bool { return h.Key == r.Key }) {
+		return n // any of them may be
 	}
 	for op := range a.plan.Operations() {
 		switch {
