@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/custom"
-	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
-	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/refs"
 	"github.com/reconplan/reconplan/desired"
 )
@@ -143,24 +141,4 @@ func (l *linker) withNeeds(self desired.Key, value any, needs []desired.Need) []
 		}
 	}
 	return needs
-}
-
-// Validate reports whether an object fits the schema of its kind, as one with text in place of a number does
-// not. It lets pass unknown kinds and fields, which the server may have, and is no full validation.
-// The error wraps [ErrInvalidObject].
-func (a *Adapter) Validate(obj Object) error {
-	key, err := a.Key(obj)
-	if err != nil {
-		return err
-	}
-	content, err := a.stated(obj)
-	if err != nil {
-		return err
-	}
-	blank := object.Map{"apiVersion": content["apiVersion"], "kind": content["kind"], "metadata": object.Map{"name": key.Name}}
-	_, err = dryrun.Apply(dryrun.Request{Desired: content, Live: blank, Manager: a.config.FieldManager, Catalog: a.catalog})
-	if errors.Is(err, dryrun.ErrDesired) {
-		return invalid(key, errors.Unwrap(err))
-	}
-	return nil
 }

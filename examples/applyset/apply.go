@@ -36,7 +36,7 @@ type applier struct {
 type pass struct {
 	plan   *plan.Plan
 	result plan.Result
-	// writes are the operations that changed something.
+	// writes are the operations that changed something, or found it changed.
 	writes []string
 	// report is about the cluster as it was before the run.
 	report report
@@ -85,7 +85,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 	}
 	p.report = a.newReport(p.plan, snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {
-		if op := e.Operation; e.State == plan.Succeeded && op.Action != plan.Await && e.Done.Version != op.Version {
+		if op := e.Operation; e.State == plan.Succeeded && op.Action != plan.Await && (e.Done.Version != op.Version || e.Err != nil) {
 			p.writes = append(p.writes, op.String())
 		}
 		a.progress(e)

@@ -14,6 +14,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reconplan/reconplan/examples/internal/kubetest"
 )
 
 const (
@@ -71,7 +74,7 @@ func without(documents []string, gone ...string) []string {
 }
 
 func TestApplyE2E(t *testing.T) {
-	server := startServer(t)
+	server := kubetest.Start(t, scheme.Scheme)
 	for i, tt := range []struct {
 		name string
 		tell func(*story)
@@ -88,12 +91,12 @@ func TestApplyE2E(t *testing.T) {
 		{"--wait and depends-on wait for health", waits},
 		{"--watch follows the files and repairs drift", watches},
 	} {
-		t.Run(tt.name, func(t *testing.T) { tt.tell(server.story(t, fmt.Sprint("story-", i))) })
+		t.Run(tt.name, func(t *testing.T) { tt.tell(newStory(t, server, fmt.Sprint("story-", i))) })
 	}
 	// The whole run is made of creates, an update, a replacement and a prune.
 	for writes := 1; writes < 12; writes += 2 {
 		t.Run(fmt.Sprintf("a run that is killed after %d writes converges on the next", writes), func(t *testing.T) {
-			survivesKill(server.story(t, fmt.Sprint("killed-", writes)), writes)
+			survivesKill(newStory(t, server, fmt.Sprint("killed-", writes)), writes)
 		})
 	}
 }
@@ -233,7 +236,7 @@ func keepsContainers(s *story) {
 	assert.Nil(s, s.field(namespace, "metadata", "deletionTimestamp"))
 	require.NotNil(s, s.live(theirs))
 
-	require.NoError(s, s.client.Delete(s.Context(), s.live(theirs)))
+	require.NoError(s, s.Client.Delete(s.Context(), s.live(theirs)))
 	s.create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}`)
 	s.apply(nil, append(approve, prune...)...)
 	assert.NotNil(s, s.field(namespace, "metadata", "deletionTimestamp"))

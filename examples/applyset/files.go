@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconplan/reconplan/adapters/kube"
@@ -32,9 +33,12 @@ func (c *command) readLive() (files, error) {
 		if !seen[id] {
 			seen[id], live = true, append(live, obj)
 		}
-		managed = managed || len(obj.GetManagedFields()) > 0
+		_, hasEntries, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "managedFields")
+		managed = managed || hasEntries
 	}
-	if len(live) > 0 && !managed {
+	if len(live) == 0 {
+		fmt.Fprintln(c.stderr, "warning: the live files hold no objects, so everything counts as missing")
+	} else if !managed {
 		fmt.Fprintln(c.stderr, "warning: the live objects have no managedFields, so removed fields may be missed; use kubectl get --show-managed-fields")
 	}
 	return live, nil

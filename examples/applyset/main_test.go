@@ -134,6 +134,8 @@ func TestBadManifests(t *testing.T) {
 		{"twice", settings, nil, []string{"document 2: ConfigMap/default/settings is also in", "document 1"}},
 		{"text for a number", strings.Replace(web, "replicas: 2", "replicas: two", 1), nil, []string{"document 2", "spec.replicas"}},
 		{"a number for a label", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {version: 1}}}", nil, []string{"document 2", `labels["version"]`}},
+		{"a space after a name", `{apiVersion: v1, kind: ConfigMap, metadata: {name: "a "}}`, nil, []string{"document 2", "its name: a lowercase RFC 1123 subdomain"}},
+		{"a capital in a namespace", `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: Shop}}`, nil, []string{"document 2", "its namespace"}},
 		{"a malformed dependency", dependsOn("a", "settings"), nil, []string{"document 2", `"settings" is neither`}},
 		{"a cycle", dependsOn("a", "/namespaces/default/ConfigMap/b") + "\n---\n" + dependsOn("b", "/namespaces/default/ConfigMap/a"), nil, []string{"document 2", "cycle"}},
 		{"a malformed CRD", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, spec: {versions: 1}}", nil, []string{"document 2", "spec.versions"}},

@@ -66,7 +66,7 @@ func (a *applier) progress(e plan.Event) {
 	switch op := e.Operation; {
 	case e.State == plan.Pending:
 		a.notice("waiting to " + strings.Replace(op.String(), "await", "see", 1))
-	case e.State != plan.Succeeded || op.Action == plan.Await:
+	case e.State != plan.Succeeded || e.Err != nil || op.Action == plan.Await:
 	case e.Done.Version == op.Version && op.Action == plan.Update:
 		a.notice(fmt.Sprintf("%v had no effect, so the server drops or rewrites this: %s", op, op.Reason.Message))
 	default:

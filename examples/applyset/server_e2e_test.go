@@ -22,34 +22,16 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
+	"github.com/reconplan/reconplan/examples/internal/kubetest"
 )
-
-// A server is a real API server without controllers.
-type server struct {
-	config *rest.Config
-	client client.Client
-}
-
-func startServer(t *testing.T) *server {
-	t.Helper()
-	env := &envtest.Environment{UseExistingCluster: new(false)}
-	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	config, err := env.Start()
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, env.Stop()) })
-	c, err := client.New(config, client.Options{})
-	require.NoError(t, err)
-	return &server{config, c}
-}
 
 // A story is one set in a namespace of its own, for which $NS stands in manifests. The command reaches the
 // server through a proxy that sees every request.
 type story struct {
 	*testing.T
-	*server
+	*kubetest.Server
 	name, kubeconfig string
 
 	mu     sync.Mutex
@@ -58,14 +40,14 @@ type story struct {
 	intercept func(r *http.Request, writesSoFar int) int
 }
 
-func (s *server) story(t *testing.T, name string) *story {
+func newStory(t *testing.T, s *kubetest.Server, name string) *story {
 	t.Helper()
-	st := &story{T: t, server: s, name: name, kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-	target, err := url.Parse(s.config.Host)
+	st := &story{T: t, Server: s, name: name, kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	target, err := url.Parse(s.Config.Host)
 	require.NoError(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorLog = log.New(io.Discard, "", 0)
-	forward.Transport, err = rest.TransportFor(s.config)
+	forward.Transport, err = rest.TransportFor(s.Config)
 	require.NoError(t, err)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if code := st.see(r); code != 0 {
@@ -136,7 +118,7 @@ func (s *story) object(document string) *unstructured.Unstructured {
 	manifests, err := manifest.Read("test", strings.NewReader(s.text(document)))
 	require.NoError(s, err)
 	obj := manifests[0].Object
-	if namespaced, _ := s.client.IsObjectNamespaced(obj); namespaced && obj.GetNamespace() == "" {
+	if namespaced, _ := s.Client.IsObjectNamespaced(obj); namespaced && obj.GetNamespace() == "" {
 		obj.SetNamespace(s.name)
 	}
 	return obj
@@ -146,7 +128,7 @@ func (s *story) object(document string) *unstructured.Unstructured {
 func (s *story) live(document string) *unstructured.Unstructured {
 	s.Helper()
 	obj := s.object(document)
-	err := s.client.Get(s.Context(), client.ObjectKeyFromObject(obj), obj)
+	err := s.Client.Get(s.Context(), client.ObjectKeyFromObject(obj), obj)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -168,16 +150,16 @@ const stranger = client.FieldOwner("stranger")
 
 func (s *story) create(document string) {
 	s.Helper()
-	require.NoError(s, s.client.Create(s.Context(), s.object(document), stranger))
+	require.NoError(s, s.Client.Create(s.Context(), s.object(document), stranger))
 }
 
 func (s *story) patch(document, patch string) {
 	s.Helper()
-	require.NoError(s, s.client.Patch(s.Context(), s.object(document), client.RawPatch(types.MergePatchType, []byte(patch)), stranger))
+	require.NoError(s, s.Client.Patch(s.Context(), s.object(document), client.RawPatch(types.MergePatchType, []byte(patch)), stranger))
 }
 
 func (s *story) patchStatus(document, status string) {
 	s.Helper()
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`))
-	require.NoError(s, s.client.Status().Patch(s.Context(), s.object(document), patch, stranger))
+	require.NoError(s, s.Client.Status().Patch(s.Context(), s.object(document), patch, stranger))
 }

@@ -119,6 +119,9 @@ func TestExecutorE2E(t *testing.T) {
 			assert.Equal(b, plan.Converged, b.plan(service).Status())
 
 			service.Spec.ClusterIP = "10.0.0.201"
+			bad := service.DeepCopy()
+			bad.Spec.ExternalIPs = []string{"nowhere"}
+			assert.ErrorContains(b, b.plan(bad).Run(b.Context(), b.executor.Do).Err, "its replacement would be refused")
 			assert.Len(b, b.run(b.plan(service)).Done, 3, "its own node port does not keep it from being replaced")
 			assert.Equal(b, plan.Converged, b.plan(service).Status())
 		},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -135,30 +134,4 @@ func (e *Executor) delete(ctx context.Context, op plan.Operation) error {
 		return plan.ErrNotFound
 	}
 	return e.unlessStale(err)
-}
-
-func isReplacement(op plan.Operation) bool {
-	return op.Value != nil && !slices.Contains([]plan.ReasonCode{plan.Pruned, plan.Destroyed, plan.ScaledDown, plan.Duplicate}, op.Reason.Code)
-}
-
-// rehearseCreate asks the server whether it would create the desired object, were the live one gone. Offline
-// validation is partial, and a bad manifest must not cost the live object.
-func (e *Executor) rehearseCreate(ctx context.Context, op plan.Operation) error {
-	obj, err := e.adapter.Manifest(op)
-	if err != nil {
-		return err
-	}
-	err = e.client.Create(ctx, obj, client.DryRunAll, e.fieldOwner(), client.FieldValidation(metav1.FieldValidationStrict))
-	if err == nil || apierrors.IsAlreadyExists(err) || liveIsInTheWay(err) {
-		return nil
-	}
-	return err
-}
-
-// liveIsInTheWay recognises the refusals that come before "already exists" and that the live object itself
-// causes, by what it takes up. The server has no codes for them.
-func liveIsInTheWay(err error) bool {
-	return slices.ContainsFunc([]string{"already allocated", "exceeded quota", "already marked as default"}, func(words string) bool {
-		return strings.Contains(err.Error(), words)
-	})
 }

@@ -96,7 +96,11 @@ func (o *Options) entries(v reflect.Value, elem *layout, depth int) (_ any, err 
 }
 
 func (o *Options) fields(v reflect.Value, l *layout, depth int) (any, error) {
-	fields := object.Map{}
+	type entry struct {
+		name  string
+		value any
+	}
+	entries := make([]entry, 0, 16) // on the stack, so that the map is made once, at its size
 	for i := range l.fields {
 		f := &l.fields[i]
 		child := v.Field(f.index[0])
@@ -115,8 +119,12 @@ func (o *Options) fields(v reflect.Value, l *layout, depth int) (any, error) {
 			return nil, err
 		}
 		if value != nil {
-			fields[f.name] = value
+			entries = append(entries, entry{f.name, value})
 		}
+	}
+	fields := make(object.Map, len(entries))
+	for _, e := range entries {
+		fields[e.name] = e.value
 	}
 	return fields, nil
 }

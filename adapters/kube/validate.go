@@ -1,0 +1,51 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/desired"
+)
+
+// Validate checks an object's name, and that it fits the schema of its kind, as one with text in place of a
+// number does not. It lets pass unknown kinds and fields, which the server may have, and is no full validation.
+// The error wraps [ErrInvalidObject].
+func (a *Adapter) Validate(obj Object) error {
+	key, err := a.Key(obj)
+	if err != nil {
+		return err
+	}
+	stated, err := a.stated(obj)
+	if err != nil {
+		return err
+	}
+	if faults := a.nameFaults(key); len(faults) > 0 {
+		return invalid(key, fmt.Errorf("its name: %s", faults[0]))
+	}
+	if faults := validation.IsDNS1123Label(key.Scope); key.Scope != "" && len(faults) > 0 {
+		return invalid(key, fmt.Errorf("its namespace: %s", faults[0]))
+	}
+	blank := object.Map{"apiVersion": stated["apiVersion"], "kind": stated["kind"], "metadata": object.Map{"name": key.Name}}
+	_, err = dryrun.Apply(dryrun.Request{Desired: stated, Live: blank, Manager: a.config.FieldManager, Catalog: a.catalog})
+	if errors.Is(err, dryrun.ErrDesired) {
+		return invalid(key, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// nameFaults asks for a DNS subdomain where all of a group's kinds do. Others allow more, as roles do.
+func (a *Adapter) nameFaults(key desired.Key) []string {
+	kind := schema.ParseGroupKind(key.Kind)
+	_, isCustom := a.catalog.Definition(kind)
+	if isCustom || slices.Contains([]string{"", "apps", "autoscaling", "batch"}, kind.Group) && kind.Kind != "Event" {
+		return validation.IsDNS1123Subdomain(key.Name)
+	}
+	return content.IsPathSegmentName(key.Name)
+}
