@@ -1,6 +1,10 @@
 package desired
 
-import "github.com/reconplan/reconplan/internal/catalog"
+import (
+	"strconv"
+
+	"github.com/reconplan/reconplan/internal/catalog"
+)
 
 // Replicas describes a set: a count of like replicas, or a list of members.
 type Replicas struct {
@@ -57,6 +61,14 @@ func Number(n int) Amount { return Amount{n: n, set: true} }
 
 // Percent returns an Amount of p in every hundred replicas.
 func Percent(p int) Amount { return Amount{n: p, set: true, percent: true} }
+
+// String returns the amount as in "2" or "25%".
+func (a Amount) String() string {
+	if a.percent {
+		return strconv.Itoa(a.n) + "%"
+	}
+	return strconv.Itoa(a.n)
+}
 
 func (a Amount) of(replicas int, roundUp int64) int {
 	n := min(int64(a.n), 100*catalog.Limit)

@@ -25,7 +25,7 @@ const (
 // AppendCanonical appends the canonical form of v: the bytes that package hash
 // digests. Deferred paths aside, two values of the same types have the same
 // form exactly when an exact comparison finds nothing.
-func (r *Rules) AppendCanonical(dst []byte, v any) ([]byte, error) {
+func (internals) AppendCanonical(r *Rules, dst []byte, v any) ([]byte, error) {
 	return r.appendCanonical(dst, value.Of(v))
 }
 

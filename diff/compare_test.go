@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/sealed"
 )
+
+var internals = sealed.Open(new(diff.Rules))
 
 type object = map[string]any
 
@@ -138,9 +141,9 @@ func TestCreateOnlyPaths(t *testing.T) {
 func TestRedact(t *testing.T) {
 	rules := compile(t, diff.Sensitive("o.pw"))
 	inside := diff.Change{Path: diff.Path{{Name: "o"}, {Name: "pw"}, {Name: "x"}}, To: json.RawMessage(`1`)}
-	assert.Equal(t, diff.Change{Path: inside.Path[:2], Sensitive: true}, rules.Redact(inside))
+	assert.Equal(t, diff.Change{Path: inside.Path[:2], Sensitive: true}, internals.Redact(rules, inside))
 	above := diff.Change{Path: inside.Path[:1], To: json.RawMessage(`{"pw":1}`)}
-	assert.Equal(t, `o: added {"pw":"(sensitive)"}`, rules.Redact(above).String())
+	assert.Equal(t, `o: added {"pw":"(sensitive)"}`, internals.Redact(rules, above).String())
 }
 
 func TestPrinting(t *testing.T) {

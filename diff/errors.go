@@ -11,7 +11,7 @@ import (
 
 // The causes of a [ValueError], for errors.Is.
 var (
-	ErrCycle       = value.ErrCycle
+	ErrCycle       = value.ErrCycle // the value contains itself
 	ErrTooDeep     = errors.New("it nests more than 1,000 deep")
 	ErrOpaque      = value.ErrOpaque      // only unexported fields, and no marshaler
 	ErrUnsupported = value.ErrUnsupported // a func, a channel, NaN

@@ -48,7 +48,7 @@ func TestUnreadableValues(t *testing.T) {
 			failures := func(rules *diff.Rules) []error {
 				_, compared := rules.Compare(v, v)
 				_, added := rules.Compare(v, nil)
-				_, encoded := rules.AppendCanonical(nil, v)
+				_, encoded := internals.AppendCanonical(rules, nil, v)
 				return []error{compared, added, encoded}
 			}
 			for _, err := range failures(nil) {
@@ -128,7 +128,7 @@ func FuzzPattern(f *testing.F) {
 			require.True(t, e.Offset >= 0 && e.Offset <= len(source), e)
 			return
 		}
-		spelling := strings.TrimPrefix(rules.String(), "skip ")
-		require.Equal(t, rules.String(), compile(t, diff.Ignore(spelling)).String())
+		spelling := strings.TrimPrefix(internals.Text(rules), "skip ")
+		require.Equal(t, internals.Text(rules), internals.Text(compile(t, diff.Ignore(spelling))))
 	})
 }

@@ -107,7 +107,7 @@ func (w *walker) each(v value.Value, n *node, visit func(Step, value.Member, *no
 
 // Redact returns a change that was found by other means, without the values
 // that the rules call sensitive.
-func (r *Rules) Redact(c Change) Change {
+func (internals) Redact(r *Rules, c Change) Change {
 	n := r.top()
 	if n.has(sensitive) || n.hasBeneath(sensitive) {
 		c.Path = n.withoutSensitiveKeys(c.Path)

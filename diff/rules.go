@@ -12,6 +12,7 @@ import (
 // Rules is a compiled set of rules, safe for concurrent use. A nil *Rules has
 // no rules.
 type Rules struct {
+	plumbing
 	clauses []clause
 	floor   Impact // cheaper changes are Deferred
 	root    *node
@@ -76,31 +77,10 @@ func (r *Rules) top() *node {
 	return r.root
 }
 
-// Impact returns the cost of a change that no rule on a deeper path explains.
-func (r *Rules) Impact() Impact { return r.top().cost() }
-
-// Exhaustive reports whether [Rules.Compare] sees every change that a digest
-// does: the whole value is exact, and all of it is read back.
-func (r *Rules) Exhaustive() bool {
-	root := r.top()
-	return root.has(exact) && !root.has(appliedOnly) && !root.hasBeneath(appliedOnly)
-}
-
-// AtLeast returns rules under which every change cheaper than floor is
-// Deferred, so that a digest covers only what costs floor or more.
-func (r *Rules) AtLeast(floor Impact) *Rules {
-	raised := Rules{floor: floor}
-	if r != nil {
-		raised.clauses, raised.floor = r.clauses, max(floor, r.floor)
-	}
-	raised.root, _ = buildAutomaton(raised.clauses, raised.floor) // it has the nodes of r, so it fits
-	return &raised
-}
-
-// String lists the rules that shape the canonical form, one a line. Rules with
+// Text lists the rules that shape the canonical form, one a line. Rules with
 // the same text give the same digests, as long as their Normalize functions
 // agree. The text never changes between releases.
-func (r *Rules) String() string {
+func (internals) Text(r *Rules) string {
 	if r == nil {
 		return ""
 	}

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/sealed"
 )
 
 // A Digest stands for the content of a value. It is "v1-", or "k1-" if it was
@@ -35,15 +36,16 @@ type Hasher struct {
 }
 
 var (
-	buffers  = sync.Pool{New: func() any { return new([]byte) }}
-	alphabet = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+	internals = sealed.Open(new(diff.Rules))
+	buffers   = sync.Pool{New: func() any { return new([]byte) }}
+	alphabet  = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 )
 
 // Sum returns the digest of v. The error is a [*diff.ValueError].
 func (h Hasher) Sum(v any) (Digest, error) {
 	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
-	form, err := h.Rules.AppendCanonical((*buf)[:0], v)
+	form, err := internals.AppendCanonical(h.Rules, (*buf)[:0], v)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +62,7 @@ func (h Hasher) Sum(v any) (Digest, error) {
 // ID names the rules and the key: digests are comparable only if they were made
 // under the same ID. It is empty for the zero Hasher.
 func (h Hasher) ID() string {
-	rules := h.Rules.String()
+	rules := internals.Text(h.Rules)
 	if rules == "" && len(h.Key) == 0 {
 		return ""
 	}

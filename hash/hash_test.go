@@ -8,7 +8,10 @@ import (
 
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/sealed"
 )
+
+var internals = sealed.Open(new(diff.Rules))
 
 type (
 	imageOnly struct {
@@ -50,7 +53,7 @@ func TestGolden(t *testing.T) {
 		{ports, reference{rules: rules}, "v1-w7hhv5wzf7cgi676xnfzcualtwjcrdqgt4u2d5qi4erk7vaaev6q", "ib5hlkbh"},
 		{ports, reference{rules: rules, floor: int(diff.Replace)}, "v1-fkl4gwihxm5aw25wu4cuzxdb5hjok4ueolqslrgret4sa6o6khka", "odbpmqgi"},
 	} {
-		h := hash.Hasher{Rules: tc.how.rules.compile(t).AtLeast(diff.Impact(tc.how.floor)), Key: tc.how.key}
+		h := hash.Hasher{Rules: internals.AtLeast(tc.how.rules.compile(t), diff.Impact(tc.how.floor)), Key: tc.how.key}
 		digest, err := h.Sum(tc.value)
 		assert.NoError(t, err)
 		assert.Equal(t, [2]string{tc.digest, tc.id}, [2]string{string(digest), h.ID()})

@@ -114,7 +114,7 @@ func TestEqualDigestsIffEmptyExactDiff(t *testing.T) {
 				outcomes[same]++
 				for _, sides := range [][2]any{{a, b}, {b, a}} {
 					var applied any
-					if !rules.Exhaustive() {
+					if !internals.Exhaustive(rules) {
 						if applied = sides[1]; roundTrip(applied) == nil {
 							continue // a null applied value is an unknown one
 						}
@@ -188,8 +188,8 @@ func TestDigestsFollowTheirSpecification(t *testing.T) {
 		v := s.make(filler{})
 		for _, set := range []ruleSet{nil, s.rulesFor(v, allSorts...), s.rulesFor(v, allSorts...)} {
 			want := reference{rules: set, floor: pick(s.Rand, 0, 0, 0, 3, 4), key: pick(s.Rand, nil, []byte("key"))}
-			h := hash.Hasher{Rules: set.compile(t).AtLeast(diff.Impact(want.floor)), Key: want.key}
-			form, err := h.Rules.AppendCanonical(nil, v)
+			h := hash.Hasher{Rules: internals.AtLeast(set.compile(t), diff.Impact(want.floor)), Key: want.key}
+			form, err := internals.AppendCanonical(h.Rules, nil, v)
 			require.NoError(t, err)
 			require.Equal(t, want.canonical(v), string(form), "floor %d, %v", want.floor, s.story(set, v))
 

@@ -22,6 +22,8 @@ func (b *builder) standFast(in *instance) {
 			h.causedBy(cause)
 		}
 		if in.fate == forgotten {
+			h.Message += "; it is retained, and is not forgotten while its record says so"
+			h.Remedy = "keep it in the spec, or retain it too"
 			in.traits |= keepsRecord
 		}
 		b.pin(target, h)

@@ -218,9 +218,9 @@ func (b *builder) decideWrite(s *slot) {
 	case impact == diff.Update:
 		s.todo().write = Update
 	case !in.is(staleRecord) || k.Record != Rewritable || in.keptDiverged():
-	case k.Stamps:
+	case k.Stamps && !in.is(unverified):
 		s.todo().write, s.work.recordOnly = Stamp, true
-	case in.is(recorded | adopted):
+	case k.Stamps || in.is(recorded|adopted):
 		s.todo().write, s.work.recordOnly = Update, true
 	}
 }

@@ -59,6 +59,9 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	} else {
 		op.Version = l[in].Version
 	}
+	if in.is(moved) && s.action != Rename && (in.trail.rename == 0 || in.trail.rename > p.nodes[i]) {
+		op.Key = in.Key
+	}
 	if s.peer != nil {
 		op.Peer = l.target(s.peer)
 	}
@@ -67,13 +70,17 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	}
 	if !in.is(fresh | phantom) {
 		op.Observed = in.Instance
-	} else if in.is(fresh) && in.slot.work.old != nil {
+	} else if s.action == Create && in.slot.work.old != nil {
 		op.Observed = in.slot.work.old.Instance
 	}
 
 	switch s.action {
 	case Create, Attach:
 		op.Tolerates = ErrExists
+	case Await:
+		if s.until == Gone {
+			op.Tolerates = ErrNotFound
+		}
 	case Delete, Stop, Detach, Forget:
 		op.Tolerates, op.BestEffort = ErrNotFound, s.action != Detach && in.isBestEffort()
 	}

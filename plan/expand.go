@@ -23,8 +23,8 @@ type trail struct {
 	last stepID
 	down stepID // the first that takes it out of service
 
-	handOver, stop, remove, gone, ready stepID
-	paused                              bool // its stop is for another's replacement
+	handOver, rename, stop, remove, gone, ready stepID
+	paused                                      bool // its stop is for another's replacement
 }
 
 // expand turns the decisions into steps, and orders those on each instance.
@@ -140,9 +140,10 @@ func (b *builder) expandWork(s *slot) {
 	case w.create:
 		take(b.add(step{on: in, action: Create}))
 	case w.rename && in.is(temporary):
-		take(b.add(step{on: in, action: Rename, why: Swapped}))
+		b.trail(in).rename = b.add(step{on: in, action: Rename, why: Swapped})
+		take(b.trail(in).rename)
 	case w.rename:
-		put(b.add(step{on: in, action: Rename, why: Moved}))
+		b.trail(in).rename = put(b.add(step{on: in, action: Rename, why: Moved}))
 	}
 	// What need not be detached early stays attached until its successor is there.
 	for _, id := range b.detach(in, func(t *tie) bool { return t.to.fate < awaited }) {

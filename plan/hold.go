@@ -182,6 +182,13 @@ func (b *builder) holdOwnWork(s *slot) {
 		return
 	}
 
+	if former, present := s.namesakes(); former != nil {
+		message := "it exists, and so does " + former.Key.String() + ", which it formerly was"
+		s.noStop, s.noStart = true, true
+		b.holdSlot(s, newHold(present.target(), Ambiguous, message, "remove one of them, or that key from Formerly"))
+		return
+	}
+
 	judged := s.current
 	if s.work != nil && s.work.old != nil {
 		judged = s.work.old
@@ -194,6 +201,28 @@ func (b *builder) holdOwnWork(s *slot) {
 	case s.work.puts():
 		b.holdUnmet(s)
 	}
+}
+
+// namesakes returns an instance under a former key and one under the present
+// key, unless the second is just the successor of the first.
+func (s *slot) namesakes() (former, present *instance) {
+	for in := range each(s.instances) {
+		switch {
+		case in.is(terminating | temporary):
+		case in.is(moved):
+			former = in
+		default:
+			present = in
+		}
+	}
+	if former == nil || present == nil {
+		return nil, nil
+	}
+	k := s.group.kind
+	if (k.Replace == CreateFirst || k.Dispose != nil) && former.outdated != Duplicate && former.outdated != noReason {
+		return nil, nil
+	}
+	return former, present
 }
 
 // holdUnmet holds a slot that needs an instance which will not be there.

@@ -91,6 +91,15 @@ func TestOwnership(t *testing.T) {
 		Previous: resources{res("df/a", 1, claims("x"))}, Desired: resources{res("df/b", 1, claims("x"))}, Options: owned,
 		Want: `held df/b: claim-conflict`,
 	}, {
+		Name:     "an object under each of two keys is held, not deleted",
+		Observed: instances{{Key: key("cf/ann"), ID: "1", Value: 1}, {Key: key("cf/amy"), ID: "2", Value: 2}},
+		Desired:  resources{res("cf/amy", 1, formerly("cf/ann"))},
+		Want:     `held cf/amy: ambiguous`,
+	}, {
+		Name:     "what is replaced under its former key is deleted by that",
+		Previous: resources{res("run/ann", 1)}, Desired: resources{res("run/amy", 2, formerly("run/ann"))},
+		Order: []string{"stop run/ann < delete run/ann < create run/amy"},
+	}, {
 		Name:     "a rename rolls nothing that is bound to it",
 		Previous: resources{res("df/a", 1), res("df/app", 1, needs("bound df/a"))},
 		Desired:  resources{res("df/b", 1, formerly("df/a")), res("df/app", 1, needs("bound df/b"))},

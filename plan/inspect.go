@@ -86,6 +86,9 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 	}
 	if !in.is(recorded) || b.recordIsStale(in, record, digest) {
 		in.traits |= staleRecord
+		if digest != record.Digest && in.Applied == nil && !g.checksOnly() && !diffInternals.ReadsAllBack(k.rules) {
+			in.traits |= unverified
+		}
 	}
 }
 

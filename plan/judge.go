@@ -137,7 +137,7 @@ func (k *kind) judge(s *Subject) (v verdict) {
 		}
 		f.Check, f.Changes = check.name, slices.Clone(f.Changes)
 		for i, c := range f.Changes {
-			f.Changes[i] = k.rules.Redact(c)
+			f.Changes[i] = diffInternals.Redact(k.rules, c)
 		}
 		v.add(f)
 	}
@@ -167,7 +167,7 @@ func (k *kind) compare(s *Subject) (f Finding, err error) {
 		}
 	case live != nil:
 		f.Changes, err = k.rules.Compare(want, live)
-		if differs && s.Record.Rules == k.recordedID && !k.rules.Exhaustive() {
+		if differs && s.Record.Rules == k.recordedID && !diffInternals.Exhaustive(k.rules) {
 			f.Impact = k.unexplained() // a field may have been removed
 		}
 	case differs:

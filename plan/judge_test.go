@@ -57,6 +57,7 @@ func TestDecisionTable(t *testing.T) {
 		{"the digest differs, and nothing else is known", observe.Instance{Record: stale}, nil, "delete x/a: changed", "has changed"},
 		{"the digest has other rules, and the applied value is as desired", observe.Instance{Record: foreign, Applied: want}, nil, "stamp x/a: stale-record", ""},
 		{"the digest has other rules, and the live value agrees", observe.Instance{Record: foreign, Value: more}, nil, "stamp x/a: stale-record", ""},
+		{"there is no digest, and a stamp would vouch for what is never read back", observe.Instance{Value: object{}}, []diff.Rule{diff.WriteOnly("a")}, "update x/a: stale-record", ""},
 		{"there is no digest, and the live value differs", observe.Instance{Value: other}, nil, "delete x/a: changed", "a: 2 → 1"},
 		{"there is no digest and no live value", observe.Instance{}, nil, "stamp x/a: stale-record", ""},
 	} {

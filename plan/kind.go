@@ -6,10 +6,11 @@ import (
 
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/sealed"
 )
 
-// A Kind says how one kind of resource behaves. Every zero value is the safe
-// choice. Its functions must be pure, and safe for concurrent use.
+// A Kind says how one kind of resource behaves. All of it is optional. Its
+// functions must be pure, and safe for concurrent use.
 type Kind struct {
 	// Name is the Kind of the keys that it applies to. A Kind without a name
 	// applies to all that no other names.
@@ -100,6 +101,8 @@ const (
 	NoRecord
 )
 
+var diffInternals = sealed.Open(new(diff.Rules))
+
 // A kind is a Kind, compiled.
 type kind struct {
 	Kind
@@ -128,7 +131,7 @@ func compileKind(k Kind) (*kind, error) {
 	c.whole = hash.Hasher{Rules: c.rules, Key: append([]byte(nil), k.DigestKey...)}
 	c.recorded = c.whole
 	if k.Record == WriteOnce {
-		c.recorded.Rules = c.rules.AtLeast(diff.Replace)
+		c.recorded.Rules = diffInternals.AtLeast(c.rules, diff.Replace)
 	}
 	if c.wholeID = c.whole.ID(); k.Digest == nil {
 		c.recordedID = c.recorded.ID()
@@ -154,7 +157,7 @@ func (k *Kind) flaw() error {
 // unexplained is the cost of a change that only a digest shows.
 func (k *kind) unexplained() diff.Impact {
 	if k.Record == WriteOnce { // nothing less would put the record right
-		return max(k.rules.Impact(), diff.Replace)
+		return max(diffInternals.Impact(k.rules), diff.Replace)
 	}
-	return max(k.rules.Impact(), diff.Update)
+	return max(diffInternals.Impact(k.rules), diff.Update)
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // An Operation is one thing for the caller to do. What it points to is shared
-// with the plan's input, and must not be changed.
+// with the plan's input, and must not be changed. It holds whole values,
+// secrets included: log its String, not the struct.
 type Operation struct {
 	// ID is its place in the plan, from 1. It comes after lower ones only.
 	ID     int
@@ -20,7 +21,8 @@ type Operation struct {
 	Reason Reason
 
 	// Target is what it acts on, and its precondition: that instance, at that
-	// version if there is one. For a [Create], that it does not exist.
+	// version if there is one. For a [Create], that it does not exist. What has
+	// a former key goes by that until its [Rename].
 	Target
 
 	// Value and Data are the resource's, or its member's, if it is in the spec.
@@ -28,8 +30,8 @@ type Operation struct {
 	Value any
 	Data  any
 
-	// Observed is the target as the snapshot has it: under its former key, for a
-	// rename. For a create it is the instance that is replaced, or nil.
+	// Observed is the target as the snapshot has it, or nil if this plan creates
+	// it. For the create itself it is the instance that is replaced, if any.
 	Observed *observe.Instance
 
 	// Write is what goes with a create, update, restart, stamp, attach or detach.

@@ -100,6 +100,8 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	case owner == o.Owner || o.Owner == "":
 	case o.OwnsAll || o.Adopt && g.resource != nil:
 		in.traits |= adopted
+	case g.kind.Record == NoRecord:
+		bar(Foreign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll")
 	default:
 		bar(Foreign, "it has no owner", "set Options.Adopt")
 	}

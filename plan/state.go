@@ -124,6 +124,7 @@ const (
 	retained
 	adopted
 	staleRecord
+	unverified   // parts of it are never read back, and no digest vouches for them
 	blindContent // its record cannot tell whether content that it tracks has changed
 	keepsRecord  // retained, but its record must go on saying what it holds
 	fresh        // created by this plan

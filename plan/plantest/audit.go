@@ -23,8 +23,13 @@ type audit struct {
 // check returns the promise that a step broke, and how.
 func (a *audit) check(op *plan.Operation) (Promise, error) {
 	r, wanted := a.spec.Get(op.Key)
+	for heir := range a.spec.All() {
+		if slices.Contains(heir.Formerly, op.Key) {
+			r, wanted, op.Key = heir, true, heir.Key
+		}
+	}
 	if op.Action == plan.Await {
-		return "", nil
+		return 0, nil
 	}
 	var subject *observe.Instance
 	if i := slices.IndexFunc(a.before, func(in observe.Instance) bool { return is(&in, op.Target) }); i >= 0 && op.Action != plan.Create {
@@ -34,7 +39,7 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 		return Permitted, err
 	}
 	if !wanted || a.Options.Destroy {
-		return "", nil
+		return 0, nil
 	}
 	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r)); err != nil {
 		return InOrder, err
@@ -210,7 +215,7 @@ func (a *audit) leftOver(r *desired.Resource) int {
 	}
 	for op := range a.plan.Operations() {
 		switch {
-		case op.Key != r.Key:
+		case op.Key != r.Key && !slices.Contains(r.Formerly, op.Key):
 		case op.Action == plan.Create, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
 			n++
 		case op.Action == plan.Delete && !op.Observed.Temporary && a.kind(op.Key.Kind).Dispose == nil:

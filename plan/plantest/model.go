@@ -133,7 +133,7 @@ func (m *model) made(o *object) bool {
 
 func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 	target := op.Target
-	if op.Observed != nil && op.Action == plan.Rename && !op.Observed.Temporary {
+	if op.Observed != nil && op.Action == plan.Rename {
 		target.Key = op.Observed.Key
 	}
 	o := m.find(target)
@@ -146,6 +146,8 @@ func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 		return m.await(op, o)
 	case o == nil || o.Phase == observe.Terminating:
 		return plan.Done{}, errors.New("it is gone")
+	case o.Key != target.Key:
+		return plan.Done{}, fmt.Errorf("it is called %v", o.Key)
 	case op.Version != "" && op.Version != o.Version:
 		return plan.Done{}, fmt.Errorf("its version is %s, not %s", o.Version, op.Version)
 	case op.Action == plan.Delete:

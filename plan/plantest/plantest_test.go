@@ -88,6 +88,14 @@ func TestSimulationCatchesACarelessPlanner(t *testing.T) {
 	}
 }
 
+func TestSimulationCatchesARuntimeThatLosesItsOwner(t *testing.T) {
+	err := plantest.Simulation{}.Run(plantest.Case{
+		Desired: []desired.Resource{{Key: net}}, Options: plan.Options{Owner: "us"},
+		Report: func(in *observe.Instance) { in.Record = "" },
+	})
+	assert.ErrorContains(t, err, "what the plan itself created is held")
+}
+
 func TestSimulationIsSeeded(t *testing.T) {
 	orders := func(seed uint64) (seen string) {
 		require.NoError(t, plantest.Simulation{Seed: seed}.Run(plantest.Case{

@@ -36,16 +36,27 @@ type Simulation struct {
 }
 
 // A Promise is what a plan must keep in every run.
-type Promise string
+type Promise uint8
 
 // The promises.
 const (
-	NotRefused   Promise = "no operation is refused"
-	Permitted    Promise = "nothing is touched or destroyed without permission"
-	InOrder      Promise = "what a resource needs comes first"
-	WithinBudget Promise = "budgets are kept"
-	Converges    Promise = "it converges"
+	NotRefused Promise = iota + 1
+	Permitted
+	InOrder
+	WithinBudget
+	Converges
 )
+
+// String returns the promise as a sentence.
+func (p Promise) String() string {
+	return map[Promise]string{
+		NotRefused:   "no operation is refused",
+		Permitted:    "nothing is touched or destroyed without permission",
+		InOrder:      "what a resource needs comes first",
+		WithinBudget: "budgets are kept",
+		Converges:    "it converges",
+	}[p]
+}
 
 // A BrokenPromiseError says how a simulated run went wrong.
 type BrokenPromiseError struct {
@@ -91,7 +102,7 @@ func (sim Simulation) Run(c Case) error {
 	}
 	for i, m := range mishaps {
 		r := run{scenario: s, mishap: m, random: rand.New(rand.NewPCG(sim.Seed, uint64(i)+1))}
-		if promise, err := r.converge(); err != nil && promise == "" {
+		if promise, err := r.converge(); err != nil && promise == 0 {
 			return err
 		} else if err != nil {
 			return &BrokenPromiseError{promise, err, sim.Seed, i + 1, r.history()}
@@ -154,14 +165,14 @@ func (r *run) converge() (Promise, error) {
 		m.land(r.Issued)
 		r.runtime = m.runtime()
 	} else if r.runtime = r.Runtime(); r.applyPrevious(r.runtime) != nil {
-		return "", errors.New("a new Runtime does not take Previous as the first did")
+		return 0, errors.New("a new Runtime does not take Previous as the first did")
 	}
-	options := r.Options
+	options, start := r.Options, r.runtime.Observe()
 	r.issued = r.Issued
 	for n, rested := 0, false; n < maxPlans(r.spec); n++ {
 		p, err := r.nextPlan(n, options)
 		if err != nil {
-			return "", err
+			return 0, err
 		}
 		options.Force, r.eventful = nil, false // force would never end
 		if promise, err := r.walk(p); err != nil {
@@ -169,10 +180,7 @@ func (r *run) converge() (Promise, error) {
 		}
 		// Whatever is left waits for something that time does not bring.
 		if rested && !r.eventful {
-			if r.Finally != nil {
-				return Converges, r.Finally(p, r.runtime.Observe())
-			}
-			return "", nil
+			return Converges, r.atRest(p, start)
 		}
 		r.at, r.rough = 0, r.rough && r.random.IntN(4) > 0
 		if rested = r.cached == nil && (!r.eventful || r.random.IntN(2) == 0); rested && r.runtime.Wait != nil {
@@ -181,6 +189,20 @@ func (r *run) converge() (Promise, error) {
 	}
 	r.events = r.events[:r.afterPlans(4)] // the rest goes round in circles
 	return Converges, fmt.Errorf("there is still work after %d plans", maxPlans(r.spec))
+}
+
+// atRest checks the last plan of a run.
+func (r *run) atRest(last *plan.Plan, start []observe.Instance) error {
+	for _, h := range last.Held() {
+		wasThere := func(in observe.Instance) bool { return is(&in, h.Target) || h.Instance == "" && in.Key == h.Key }
+		if (h.Code == plan.Foreign || h.Code == plan.BadRecord) && !slices.ContainsFunc(start, wasThere) {
+			return fmt.Errorf("what the plan itself created is held: %v", h)
+		}
+	}
+	if r.Finally == nil {
+		return nil
+	}
+	return r.Finally(last, r.runtime.Observe())
 }
 
 func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
@@ -213,7 +235,7 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 			runnable = append(runnable, op)
 		}
 		if len(runnable) == 0 {
-			return "", nil
+			return 0, nil
 		}
 		i, last := r.random.IntN(len(runnable)), len(runnable)-1
 		op := runnable[i]
@@ -237,7 +259,7 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 		}
 		r.eventful = r.eventful || op.Action != plan.Await && op.Action != plan.Run
 		a.before, a.after = a.after, r.runtime.Observe()
-		if promise, err := a.check(&op); err != nil {
+		if promise, err := a.check(new(op)); err != nil {
 			return promise, fmt.Errorf("%v: %w", op, err)
 		}
 		if op.ID == r.at && r.crash || r.rough && r.random.IntN(10) == 0 {
@@ -245,7 +267,7 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 			if r.rough && r.random.IntN(2) == 0 && r.lag(&op, done, a.before) {
 				*note = "(then a crash, and the cache lags)"
 			}
-			return "", nil
+			return 0, nil
 		}
 	}
 }
