@@ -63,6 +63,8 @@ func checkState(c comparison) plan.Finding {
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it is dead"}
 	case r.stranded:
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares the namespace of a container that is gone"}
+	case r.lostNetwork != "":
+		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it cannot start, as the network " + r.lostNetwork + " is gone"}
 	case r.State.Status == container.StatePaused && c.service.starts:
 		return plan.Finding{Impact: diff.Update, Repair: true, Message: "it is paused, and should be running"}
 	}

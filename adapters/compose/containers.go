@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +17,9 @@ import (
 type replica struct {
 	*container.InspectResponse
 
-	stranded  bool   // it shares the namespace of a container that is gone
-	strayedTo string // a service to which it is bound through the wrong replica
+	stranded    bool   // it shares the namespace of a container that is gone
+	lostNetwork string // a network without which it cannot start, and that will not come back
+	strayedTo   string // a service to which it is bound through the wrong replica
 }
 
 func (t *translation) addContainers() {
@@ -92,11 +94,15 @@ func (t *translation) anchors() map[string]anchor {
 }
 
 func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
-	r := &replica{InspectResponse: c}
+	r := &replica{InspectResponse: c, lostNetwork: t.lostNetwork(s, c)}
 	in.Data = r
 	in.Phase, in.Health = s.wait.standing(c.State)
+	if r.lostNetwork != "" && in.Phase == observe.Stopped {
+		in.Phase = observe.Completed // so that it is not started while its replacement is held
+	}
 	in.Temporary = isTemporary(containerName(c), s.nameOf(in.Ordinal))
 	in.Links = t.facilityLinks(c, s.needs, c.State.Status != container.StateDead && in.Phase != observe.Terminating)
+	in.Links = append(in.Links, staleAttachments(s, c)...)
 
 	for _, b := range bindings(&s.config, c.HostConfig) {
 		link := observe.Link{On: desired.Key{Kind: KindService, Name: b.service}, Link: desired.Bound, ID: b.id}
@@ -104,18 +110,51 @@ func (t *translation) observeReplica(in *observe.Instance, s *service, c *contai
 		if to != nil {
 			link.On.Name, _ = t.serviceOf(to)
 		}
+		gone := to == nil || to.State.Status == container.StateRemoving
 		switch a := anchors[b.service]; {
-		case to == nil && b.attribute != volumesFrom:
+		case gone && b.attribute != volumesFrom:
 			r.stranded = true
-		case b.attribute == volumesFrom && s.policy == Never && (to == nil || link.On.Name != b.service):
+		case b.attribute == volumesFrom && s.policy == Never && (gone || link.On.Name != b.service):
 			continue // it keeps the volumes, and runs without their source
-		case to != nil && a.first != nil && to != a.first && numberOf(to) != numberOf(a.lowest):
+		case !gone && a.first != nil && to != a.first && numberOf(to) != numberOf(a.lowest):
 			r.strayedTo = b.service
 		}
 		if link.On.Name != "" {
 			in.Links = withLink(in.Links, link)
 		}
 	}
+}
+
+// staleAttachments returns a container's links to networks that had the names
+// of those it needs, and are gone. It cannot start until it is attached again.
+func staleAttachments(s *service, c *container.InspectResponse) (links []observe.Link) {
+	for _, f := range s.networks {
+		if endpoint := endpoints(c)[f.name]; endpoint != nil && (f.found == nil || !isOn(c, f.found)) {
+			links = withLink(links, observe.Link{On: f.key, Link: desired.Attached, ID: cmp.Or(endpoint.NetworkID, f.name)})
+		}
+	}
+	return links
+}
+
+// lostNetwork returns a network that a stopped container is on and no longer
+// needs, if that is gone: it can neither start with it nor be detached from it.
+// A network that is simply not listed may exist, so there must be more to go by:
+// another has its name, the project declares it, or the container lacks one that
+// took its place.
+func (t *translation) lostNetwork(s *service, c *container.InspectResponse) string {
+	if isLive(c) {
+		return ""
+	}
+	lacksOne := slices.ContainsFunc(s.networks, func(f *facility) bool { return f.found == nil || !isOn(c, f.found) })
+	for name := range sorted(endpoints(c)) {
+		n, listed := t.engine.networks[name]
+		switch f := t.networks.byName[name]; {
+		case f != nil && s.needs[f.key], listed && isOn(c, &n):
+		case listed, f != nil, lacksOne:
+			return name
+		}
+	}
+	return ""
 }
 
 // isTemporary reports whether a name is the usual one behind a short id.

@@ -34,6 +34,7 @@ func (f *facility) renamed() bool { return f.found.name != f.name && f.found.id 
 // facilities are the project's networks, or its volumes.
 type facilities struct {
 	byKey   map[string]*facility // keys that give one name share a facility
+	byName  map[string]*facility
 	byFound map[string]*facility // by the name and the id of what was found
 }
 
@@ -88,8 +89,8 @@ func (t *translation) addVolumes() {
 // is to remove them, by the key in their labels, which finds one that has been
 // renamed. It returns an index, and one facility for each name.
 func (t *translation) find(declared []*facility, objects map[string]object, keyLabel string) (facilities, []*facility) {
-	index := facilities{byKey: map[string]*facility{}, byFound: map[string]*facility{}}
 	byName := map[string]*facility{}
+	index := facilities{byKey: map[string]*facility{}, byName: byName, byFound: map[string]*facility{}}
 	for _, f := range declared {
 		if first := byName[f.name]; first == nil || first.external && !f.external {
 			byName[f.name] = f

@@ -115,7 +115,9 @@ func (g *generator) furnish(s *types.ServiceConfig) {
 	case 0:
 		s.ContainerName = "the-" + s.Name
 	case 1, 2:
-		s.Ports = []types.ServicePortConfig{{Target: 80, Published: strconv.Itoa(8000 + g.next()), Protocol: "tcp"}}
+		if !isJob(s.Name) { // whose end would free the port for work that was held
+			s.Ports = []types.ServicePortConfig{{Target: 80, Published: strconv.Itoa(8000 + g.next()), Protocol: "tcp"}}
+		}
 	case 3, 4, 5:
 		s.Scale = new(2 + g.IntN(2))
 	}
@@ -296,7 +298,20 @@ var changes = map[string]func(*generator){
 			f.Key = ""
 		}
 	},
-	"external-replaced": func(g *generator) { named(g.Observed.Networks, "edge").ID += "-again" },
+	"external-replaced": func(g *generator) {
+		if edge := named(g.Observed.Networks, "edge"); edge != nil {
+			edge.ID += "-again"
+		}
+	},
+	"pruned": func(g *generator) {
+		network, volume := pick(g, []string{"shop_back", "shop_front", "edge"}), pick(g, []string{"shop_data", "shop_logs"})
+		for _, c := range g.containers(func(c *seenContainer) bool { return c.Networks[network] != "" }) {
+			c.State = container.StateExited
+		}
+		g.Observed.Networks = slices.DeleteFunc(g.Observed.Networks, func(f *seenFacility) bool { return f.Name == network })
+		g.Observed.Containers = g.containers(func(c *seenContainer) bool { return !slices.Contains(c.Mounts, volume) })
+		g.Observed.Volumes = slices.DeleteFunc(g.Observed.Volumes, func(f *seenFacility) bool { return f.Name == volume })
+	},
 
 	"state": onContainer(func(g *generator, c *seenContainer) {
 		c.State = pick(g, []container.ContainerState{"created", "exited", "exited", "restarting", "paused", "dead", "removing"})

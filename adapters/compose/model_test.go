@@ -337,8 +337,8 @@ func (m *model) start(b *box) error {
 	if b.status != container.StateCreated && b.status != container.StateExited {
 		return refuse("it is %s", b.status)
 	}
-	for _, id := range b.owners() {
-		if owner := m.containers[id]; owner == nil || !owner.live() {
+	for _, id := range b.owners() { // an owner that ended by itself is not the plan's fault
+		if owner := m.containers[id]; owner == nil || !owner.live() && (owner.status != container.StateExited || owner.exitCode != 0) {
 			return refuse("the owner of its namespace is not running")
 		}
 	}

@@ -132,6 +132,17 @@ func TestPlans(t *testing.T) {
 			before: `{services: {web: {image: web}, db: {image: db, networks: [back]}}, networks: {back: {}}}`,
 			alter:  func(m *model) { m.named("shop-web-1").networks["shop_back"] = m.networks["shop_back"].id },
 		},
+		{
+			name: "a stopped container whose network was pruned is attached to a new one", before: web,
+			alter: func(m *model) { m.named("shop-web-1").status = container.StateExited; clear(m.networks) },
+			want:  "create network/default, attach service/web[1], start service/web[1]",
+		},
+		{
+			name: "or replaced, if that has another name", before: web, after: `{services: {web: {image: web}}, networks: {default: {name: other}}}`,
+			alter:   func(m *model) { m.named("shop-web-1").status = container.StateExited; clear(m.networks) },
+			options: compose.Options{Recreate: compose.Never},
+			want:    "create network/default, create service/web[1], delete service/web[1], rename service/web[1], start service/web[1]",
+		},
 		{name: "two keys for one network", before: `{services: {web: {image: web, networks: [a]}, db: {image: db, networks: [b]}}, networks: {a: {name: n}, b: {name: n}}}`},
 		{name: "a port that is taken", before: published("80:80"), alter: stranger, want: "claim-conflict service/web[1]"},
 		{name: "a wildcard covers an address", before: published("127.0.0.1:80:80"), after: published("80:80"), alter: stranger, want: "claim-conflict service/web[1]"},

@@ -166,6 +166,13 @@ func (s *situation) ruleFor(key desired.Key, p *plan.Plan, theirs, ours tally) s
 	if i := slices.IndexFunc(p.Held(), func(h plan.Hold) bool { return h.Key == key }); i >= 0 {
 		return "what cannot be done safely is held: " + p.Held()[i].Root().Code.String()
 	}
+	heldOn := func(h plan.Hold) bool { // a held container keeps a renamed network in use
+		b := s.engine.containers[h.Instance]
+		return b != nil && slices.ContainsFunc(theirs[key].Removed, func(name string) bool { return b.networks[name] != "" })
+	}
+	if key.Kind == compose.KindNetwork && slices.Equal(theirs[key].Created, ours[key].Created) && slices.ContainsFunc(p.Held(), heldOn) {
+		return "what cannot be done safely is held: a network in use"
+	}
 	if s.hasStaleName(key) {
 		return "the name in the file counts, with or without a fingerprint"
 	}
@@ -191,7 +198,12 @@ func (s *situation) ruleFor(key desired.Key, p *plan.Plan, theirs, ours tally) s
 	}
 	unready := func(b *box) bool { return !b.healthy && !s.hasCompleted(b) }
 	never := s.policyOf(key.Name) == compose.Never
+	offNetwork := func(b *box) bool {
+		return !b.live() && slices.ContainsFunc(slices.Collect(maps.Keys(b.networks)), func(name string) bool { return s.engine.networks[name].id != b.networks[name] })
+	}
 	switch {
+	case len(y.Removed) > len(x.Removed) && slices.ContainsFunc(replicas, offNetwork):
+		return "a container that can never start is replaced"
 	case len(x.Removed) == len(replicas) && len(y.Removed) == len(replicas) && s.usesRemovedVolume(service, theirs):
 		return "replicas keep their numbers when a volume is recreated"
 	case never && s.usesRemovedVolume(service, theirs) && slices.ContainsFunc(replicas, func(b *box) bool { return !losesVolume(b) }):
@@ -220,7 +232,7 @@ func (s *situation) ruleForSharing(key, parent desired.Key, p *plan.Plan, theirs
 	for _, b := range s.engine.replicas(key.Name) {
 		for _, id := range slices.Concat(b.owners(), b.service.VolumesFrom) {
 			switch partner := s.engine.containers[id]; {
-			case partner == nil:
+			case partner == nil || partner.status == container.StateRemoving:
 				lost = lost || slices.Contains(b.owners(), id)
 			case partner.replicaOf() != parent.Name:
 			case slices.Contains(ours[parent].Removed, partner.name):
@@ -241,16 +253,19 @@ func (s *situation) ruleForSharing(key, parent desired.Key, p *plan.Plan, theirs
 	return ""
 }
 
-// hasStaleName reports whether a network or a volume exists only under another
-// name, with its key in its labels but no fingerprint.
+// hasStaleName reports whether Compose takes a network or a volume under another
+// name for the one in the file: because it has no fingerprint, or because the
+// one with the right name has no labels.
 func (s *situation) hasStaleName(key desired.Key) bool {
 	objects, name := s.engine.networks, s.project.Networks[key.Name].Name
 	if key.Kind == compose.KindVolume {
 		objects, name = s.engine.volumes, s.project.Volumes[key.Name].Name
 	}
-	return objects[name].id == "" && slices.ContainsFunc(slices.Collect(maps.Values(objects)), func(f facility) bool {
-		return key.Kind != compose.KindService && f.labels[label+key.Kind] == key.Name && f.labels[label+"config-hash"] == ""
-	})
+	named := objects[name]
+	return key.Kind != compose.KindService && named.labels[label+key.Kind] != key.Name &&
+		slices.ContainsFunc(slices.Collect(maps.Values(objects)), func(f facility) bool {
+			return f.labels[label+key.Kind] == key.Name && (f.labels[label+"config-hash"] == "" || named.id != "")
+		})
 }
 
 func facilitiesOf(service types.ServiceConfig) (keys []desired.Key) {

@@ -194,7 +194,7 @@ func (s *scenario) box(t *testing.T, m *model, c *seenContainer) *box {
 		b.name = engineID(id)[:12] + "_" + usual
 	}
 	for name, id := range c.Networks {
-		if _, exists := m.networks[name]; exists {
+		if _, exists := m.networks[name]; exists || !b.live() {
 			b.networks[name] = engineID(id)
 		}
 	}

@@ -134,7 +134,7 @@ func (s *situation) requireSettled(t *testing.T, last *plan.Plan, m *model, rand
 		next = later.plan(t, m)
 	}
 	for op := range next.Operations() {
-		require.True(t, op.Key.Kind == compose.KindProvider || op.Action == plan.Await || op.Action == plan.Join, "the next plan has work:\n%v", next)
+		require.True(t, op.Key.Kind == compose.KindProvider || op.Action == plan.Await || op.Action == plan.Join, "after\n%vthe next plan has work:\n%v", last, next)
 	}
 	s.requireExplained(t, next, m)
 	s.requireUnharmed(t, m)

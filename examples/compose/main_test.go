@@ -86,9 +86,20 @@ func TestFlags(t *testing.T) {
 
 func TestOutput(t *testing.T) {
 	enterShop(t, nil)
-	r := invoke(t, "", "-f compose.yaml -f upgrade.yaml -f resize.yaml --state state.json")
-	assert.Contains(t, r.stdout, `image: "postgres:18" → "postgres:19"`)
-	assert.Contains(t, r.stdout, "1 to restart, 1 to replace")
+	assert.Equal(t, `
+1  create  service/db[1] temporary              image: "postgres:18" → "postgres:19"
+2  stop    service/web[1]                       service/db is replaced
+3  stop    service/db[1]            after 1,2   image: "postgres:18" → "postgres:19"
+4  delete  service/db[1]            after 3     image: "postgres:18" → "postgres:19"
+5  rename  service/db[1]            after 4     it has a temporary name
+6  start   service/db[1]            after 5     it should be running
+7  await   service/db[1]            after 6     service/web needs it ready
+8  start   service/web[1]           after 7     service/db is replaced
+
+1 to restart, 1 to replace
+`[1:], invoke(t, "", "-f compose.yaml -f upgrade.yaml --state state.json").stdout)
+
+	r := invoke(t, "", "-f compose.yaml -f resize.yaml --state state.json")
 	assert.Contains(t, r.stderr, "--confirm-volume data")
 	assert.Contains(t, r.stderr, "mailer; --remove-orphans")
 
