@@ -232,7 +232,7 @@ func TestPlans(t *testing.T) {
 				edited.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = "elsewhere"
 				in.Value = edited
 			},
-			want:    `1 update Ingress.networking.k8s.io/ns/shop.site: changed`,
+			want:    `1 update Ingress.networking.k8s.io/ns/shop.site: drifted`,
 			finally: map[string]string{"shop.site": "/ shop:8080"},
 		},
 		{
