@@ -17,6 +17,10 @@ const (
 		1 delete db[1]: changed
 		2 await db[1] gone after 1: terminating
 		3 create db[1] after 2: changed`
+	repaired = `
+		1 delete db[1]: drifted
+		2 await db[1] gone after 1: terminating
+		3 create db[1] after 2: drifted`
 	checkFailed = "held db[1]: check-failed"
 )
 
@@ -83,7 +87,7 @@ func TestWhetherAPodNeedsARollout(t *testing.T) {
 			w.pods["db-1"].Spec.Volumes = w.pods["db-1"].Spec.Volumes[:2]
 		}}},
 		{name: "an outdated image", changes: []change{upgrade}, want: replaced, reasons: []string{image}},
-		{name: "an image that was changed on the pod", changes: []change{upgraded("db-1")}, want: replaced, reasons: []string{"outdated image"}},
+		{name: "an image that was changed on the pod", changes: []change{upgraded("db-1")}, want: repaired, reasons: []string{"outdated image"}},
 		{name: "an image that a webhook has rewritten", changes: []change{rewrittenImage}, want: untouched},
 		{name: "an outdated image that a webhook has rewritten", changes: []change{rewrittenImage, upgrade}, want: replaced, reasons: []string{image}},
 		{name: "an outdated image without a stored spec", changes: []change{withoutStoredSpec, upgrade}, want: replaced, reasons: []string{image}},

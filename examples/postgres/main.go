@@ -60,7 +60,8 @@
 // # The agent
 //
 // The bootstrap image installs an agent that runs PostgreSQL. It is no part of
-// this example, and the end-to-end test plays it. It must:
+// this example, and the end-to-end test plays it. With the same prefix on each
+// annotation, it must:
 //
 //   - keep a follower's lag, in bytes, in the Pod's annotation "lag"; a follower without one never becomes the primary
 //   - on the Pod's annotation "restarting", turn unready, restart PostgreSQL, and remove the annotation

@@ -15,8 +15,8 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
-// awaitEvent is the answer of an operation that a change to a watched object will let go on.
-var awaitEvent = plan.NotYet(0)
+// untilEvent is the delay of an operation that goes on when a watched object changes.
+const untilEvent = 0
 
 // An operator carries out one plan for one Cluster. It knows how to restart PostgreSQL and how to switch over,
 // and leaves the rest to the executor.
@@ -32,7 +32,7 @@ func (o operator) do(ctx context.Context, op plan.Operation) (plan.Done, error) 
 		return plan.Done{}, plan.NotYet(o.pause)
 	case op.Until == plan.Ready:
 		// The next instance is chosen, and the pause begins, in a plan that has seen this one ready.
-		return plan.Done{}, awaitEvent
+		return plan.Done{}, plan.NotYet(untilEvent)
 	case op.Action == plan.Restart:
 		return o.restart(ctx, op)
 	case op.Action == plan.HandOver:
@@ -70,14 +70,14 @@ func (o operator) switchOver(ctx context.Context, op plan.Operation) error {
 	next.Status.TargetPrimary = next.instanceName(op.Peer.Ordinal)
 	switch err := o.client.Status().Update(ctx, next); {
 	case apierrors.IsConflict(err):
-		return awaitEvent
+		return plan.NotYet(untilEvent)
 	case err != nil:
 		return err
 	}
 	*o.cluster = *next
 	o.event(o.cluster, referenceTo(o.cluster, op.Peer), corev1.EventTypeNormal, "Switchover",
 		"switching over from "+next.currentPrimary()+" to "+next.targetPrimary()+": "+op.Reason.Message)
-	return awaitEvent
+	return plan.NotYet(untilEvent)
 }
 
 var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Restart: "Restarted", plan.Delete: "Deleted"}

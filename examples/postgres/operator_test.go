@@ -56,7 +56,7 @@ func TestOnlyWhatInterruptsAnInstanceIsDelayed(t *testing.T) {
 			result := w.plan(t).Run(t.Context(), func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 				if !disrupts(op) {
 					passed = true
-					return plan.Done{}, awaitEvent
+					return plan.Done{}, plan.NotYet(untilEvent)
 				}
 				return paused.do(ctx, op)
 			})
