@@ -22,7 +22,7 @@ func checkProject(ctx context.Context, f *flags, project *types.Project) error {
 	if consistentWithoutDependencies(ctx, project) {
 		return nil
 	}
-	_, err = readProject(ctx, f) // for the loader's own word on the real files
+	_, err = readProject(ctx, f, true) // for the loader's own word on the real files
 	return err
 }
 

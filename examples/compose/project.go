@@ -17,7 +17,7 @@ import (
 // loadProject returns the project as `up` has it when it plans. Each step counts:
 // what is resolved here ends up in the fingerprints.
 func loadProject(ctx context.Context, f *flags) (*types.Project, error) {
-	project, err := readProject(ctx, f, cli.WithConsistency(false))
+	project, err := readProject(ctx, f, false)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +39,8 @@ func loadProject(ctx context.Context, f *flags) (*types.Project, error) {
 	return project, nil
 }
 
-func readProject(ctx context.Context, f *flags, extra ...cli.ProjectOptionsFn) (*types.Project, error) {
-	steps := append(extra, cli.WithoutEnvironmentResolution, cli.WithWorkingDirectory(f.directory), cli.WithOsEnv)
+func readProject(ctx context.Context, f *flags, checked bool) (*types.Project, error) {
+	steps := []cli.ProjectOptionsFn{cli.WithConsistency(checked), cli.WithoutEnvironmentResolution, cli.WithWorkingDirectory(f.directory), cli.WithOsEnv}
 	if directory, err := os.Getwd(); err == nil && os.Getenv("PWD") == "" {
 		steps = append(steps, cli.WithEnv([]string{"PWD=" + directory}))
 	}
