@@ -109,7 +109,8 @@ func TestRecordedCasesGetTheServersVerdict(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			want, live := parse(t, string(c.Desired)), parse(t, string(c.Live))
 			assert.Equal(t, c.Verdict, verdict(build(t, a, []kube.Object{want}, []kube.Object{live})))
-			assert.Equal(t, parseAll(t, string(c.Desired), string(c.Live)), []kube.Object{want, live}, "the input has changed")
+			given := []kube.Object{want, live}
+			assert.Equal(t, parseAll(t, string(c.Desired), string(c.Live)), given, "the input has changed")
 
 			if typed, err := scheme.Scheme.New(live.GroupVersionKind()); err == nil {
 				require.NoError(t, json.Unmarshal(c.Live, typed))

@@ -31,7 +31,8 @@ func owns(fields object.Map, path object.Path) bool {
 	for name := range fields {
 		key, isKeyed := itemFields(name)
 		differs := func(field object.KeyField) bool { return !object.Equal(key[field.Name], field.Value) }
-		if name != "." && !(isKeyed && slices.ContainsFunc(step.Key, differs)) && owns(object.Child(fields, name), path[1:]) {
+		isAnother := isKeyed && slices.ContainsFunc(step.Key, differs)
+		if name != "." && !isAnother && owns(object.Child(fields, name), path[1:]) {
 			return true
 		}
 	}
