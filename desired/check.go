@@ -2,6 +2,7 @@ package desired
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reconplan/reconplan/internal/catalog"
 )
@@ -86,6 +87,9 @@ func (c *checker) checkReplicas(r *Resource) int {
 		c.fail(r, ErrDuplicateClaim, fmt.Sprintf("its %d replicas would share %q; give each its own", size, r.Claims[0]))
 	}
 	c.checkMembers(r)
+	if set.Claims != nil && set.Count > 1 {
+		c.checkClaimsDiffer(r)
+	}
 	if set.Rollout != nil {
 		if flaw := set.Rollout.flaw(); flaw != "" {
 			c.fail(r, ErrInvalidReplicas, flaw)
@@ -94,11 +98,23 @@ func (c *checker) checkReplicas(r *Resource) int {
 	return size
 }
 
+// checkClaimsDiffer tries a Claims function on two replicas. A plan holds any
+// later ones that collide.
+func (c *checker) checkClaimsDiffer(r *Resource) {
+	defer func() { _ = recover() }() // a plan reports that, for whichever ordinal
+	second := r.Replicas.Claims(2)
+	for _, claim := range r.Replicas.Claims(1) {
+		if slices.Contains(second, claim) {
+			c.fail(r, ErrDuplicateClaim, fmt.Sprintf("its replicas would share %q; give each its own", claim))
+		}
+	}
+}
+
 func (c *checker) checkMembers(r *Resource) {
 	ordinals, claimants := map[int]bool{}, map[string]int{}
 	for _, m := range r.Replicas.Members {
-		if m.Ordinal < 0 {
-			c.fail(r, ErrInvalidReplicas, fmt.Sprintf("ordinal %d is negative", m.Ordinal))
+		if m.Ordinal < 0 || m.Ordinal > catalog.MaxOrdinal {
+			c.fail(r, ErrInvalidReplicas, fmt.Sprintf("ordinal %d is negative, or over a billion", m.Ordinal))
 		} else if ordinals[m.Ordinal] {
 			c.fail(r, ErrInvalidReplicas, fmt.Sprintf("ordinal %d is repeated; give each member its own", m.Ordinal))
 		}

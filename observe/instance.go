@@ -35,7 +35,8 @@ type Instance struct {
 	Controller string
 
 	// Links is what it really holds. If it is nil, the record tells, or else the
-	// spec. If it is not nil, it lists every attachment.
+	// spec. If it is not nil, it lists every attachment and, unless there is a
+	// record, every binding.
 	Links []Link
 
 	// Claims are the unique names that it occupies. If it is nil, the record

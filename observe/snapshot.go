@@ -77,8 +77,8 @@ func (in *Instance) flaw() string {
 	switch {
 	case in.Key.Kind == "" || in.Key.Name == "":
 		return "give its key a kind and a name"
-	case in.Ordinal < 0:
-		return "its ordinal is negative"
+	case in.Ordinal < 0 || in.Ordinal > catalog.MaxOrdinal:
+		return "its ordinal is negative, or over a billion"
 	case in.Phase > Terminating || in.Health > NotReady || in.Role > Ineligible:
 		return "its phase, health or role is not one of this package's constants"
 	}
@@ -105,7 +105,7 @@ func (s *Snapshot) world() world {
 
 // WithUnobserved returns a snapshot that also says that keys could not be
 // observed, which is never taken to mean that they are absent. A key without a
-// name stands for its whole kind: in its scope, or in all if it has none.
+// name stands for all that have its kind and its scope, or any if that is empty too.
 func (s *Snapshot) WithUnobserved(keys ...desired.Key) *Snapshot {
 	w := s.world()
 	w.Unobserved = slices.Concat(w.Unobserved, keys)

@@ -25,9 +25,10 @@ type Tracker struct {
 	// Expiry is how long a write counts as in flight. Set it before first use.
 	Expiry time.Duration
 
-	mu   sync.Mutex
-	spec *desired.Spec
-	keys map[desired.Key]map[replica]memory
+	mu      sync.Mutex
+	spec    *desired.Spec
+	members map[desired.Key]map[int]any // the values in spec, as far as they have been needed
+	keys    map[desired.Key]map[replica]memory
 }
 
 type replica struct {
@@ -45,6 +46,7 @@ type memory struct {
 
 	inFlight bool
 	write    Write
+	beside   string   // the id of the instance that a create is not
 	over     []string // the versions that show the write is not seen yet
 	at       time.Time
 }
@@ -53,9 +55,12 @@ type memory struct {
 type Note struct {
 	Issued
 
-	// Before and After are the instance's versions around an update. It is in
+	// Before and After are the instance's versions around the write. It is in
 	// flight for as long as a snapshot shows Before, if After is another.
 	Before, After string
+
+	// Replaces is the id of the instance that a create takes the place of.
+	Replaces string
 
 	// Applied is the value that was written, if any.
 	Applied any
@@ -75,31 +80,31 @@ type Status struct {
 func (t *Tracker) SetDesired(spec *desired.Spec) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.spec = spec
+	t.spec, t.members = spec, nil
 	for key, replicas := range t.keys {
-		wanted := t.wanted(key)
 		for r, m := range replicas {
-			m.current = m.current && sameValue(m.applied, wanted(r.ordinal))
+			m.current = m.current && sameValue(m.applied, t.wanted(key, r.ordinal))
 			replicas[r] = m
 		}
 	}
 }
 
-// wanted returns the desired value of a key, by ordinal.
-func (t *Tracker) wanted(key desired.Key) func(ordinal int) any {
+// wanted returns the desired value of a replica.
+func (t *Tracker) wanted(key desired.Key, ordinal int) any {
 	r, _ := t.spec.Get(key)
-	members := map[int]any{}
-	if r.Replicas != nil {
+	if r.Replicas != nil && t.members[key] == nil {
+		if t.members == nil {
+			t.members = map[desired.Key]map[int]any{}
+		}
+		t.members[key] = map[int]any{}
 		for _, m := range r.Replicas.Members {
-			members[m.Ordinal] = m.Value
+			t.members[key][m.Ordinal] = m.Value
 		}
 	}
-	return func(ordinal int) any {
-		if v := members[ordinal]; v != nil {
-			return v
-		}
-		return r.Value
+	if v := t.members[key][ordinal]; v != nil {
+		return v
 	}
+	return r.Value
 }
 
 func sameValue(a, b any) bool {
@@ -111,17 +116,16 @@ func sameValue(a, b any) bool {
 // NoteWrite remembers a write, as in flight until a snapshot shows it.
 func (t *Tracker) NoteWrite(n Note, now time.Time) {
 	t.update(n.Key, replica{n.Ordinal, n.ID}, func(m *memory) {
-		if n.Write == Create {
-			*m = memory{}
+		if m.health, m.healthVersion = Unknown, ""; n.Write == Create {
+			*m = memory{beside: n.Replaces, over: m.over} // without ids, only versions tell it from what was deleted
 		}
 		if n.Applied != nil {
-			m.applied, m.current = n.Applied, t.spec == nil || sameValue(n.Applied, t.wanted(n.Key)(n.Ordinal))
+			m.applied, m.current = n.Applied, t.spec == nil || sameValue(n.Applied, t.wanted(n.Key, n.Ordinal))
 		}
-		if n.Write == Update {
-			if n.Before == "" || n.Before == n.After {
-				return // no snapshot could tell that it is behind
-			}
+		if n.Before != "" && n.Before != n.After {
 			m.over = append(m.over, n.Before)
+		} else if n.Write == Update {
+			return // no snapshot could tell that it is behind
 		}
 		if n.Write != Update || !m.inFlight { // a create stays one until it is seen
 			m.write = n.Write
@@ -203,7 +207,10 @@ func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 func recall(replicas map[replica]memory, r replica) (memory, bool) {
 	m, ok := replicas[r]
 	if !ok {
-		r.id = ""
+		id := r.id
+		if r.id = ""; replicas[r].beside == id {
+			return m, false
+		}
 		m, ok = replicas[r]
 	}
 	delete(replicas, r)
@@ -231,7 +238,7 @@ func (m *memory) meet(in *Instance) {
 
 func covers(unobserved, key desired.Key) bool {
 	return unobserved == key ||
-		unobserved.Name == "" && unobserved.Kind == key.Kind && (unobserved.Scope == "" || unobserved.Scope == key.Scope)
+		unobserved.Name == "" && cmp.Or(unobserved.Kind, key.Kind) == key.Kind && cmp.Or(unobserved.Scope, key.Scope) == key.Scope
 }
 
 // Status returns every desired or remembered key, in order.

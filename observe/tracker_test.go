@@ -105,6 +105,13 @@ func TestTrackerAcrossDesiredSets(t *testing.T) {
 	assert.Empty(t, tracker.Status())
 }
 
+func TestTrackerForgetsHealthOnAWrite(t *testing.T) {
+	var tracker observe.Tracker
+	tracker.NoteHealth(observe.Instance{Key: web, ID: "p", Health: observe.Ready})
+	tracker.NoteWrite(note(observe.Update, "p", "", ""), noon)
+	assert.Equal(t, []observe.Status{{Key: web}}, tracker.Status())
+}
+
 func TestTrackerIsSafeForConcurrentUse(t *testing.T) {
 	var (
 		tracker observe.Tracker

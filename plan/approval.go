@@ -11,7 +11,7 @@ const (
 // is approved.
 func (b *builder) unapproved(in *instance, purpose string, code HoldCode, message string) *hold {
 	var wanted string
-	if b.wanted(in.group) {
+	if len(in.group.slots) > 0 {
 		wanted = string(b.identity(in.group, in.member))
 	}
 	target := in.target()

@@ -33,26 +33,31 @@ func (b *builder) standFast(in *instance) {
 		case t.link == desired.Uses:
 			// A key that stays in the spec is only replaced, or scaled.
 			letsGo := free && s.work != nil && s.work.write != noAction && (!t.observed || !s.work.recordOnly)
-			if !b.wanted(t.group) && !letsGo && (!t.group.stuck || in.fate == forgotten && !in.is(keepsRecord)) {
-				b.obstructAll(t.group, in, obstruct)
+			if !b.wanted(t.group) && !letsGo {
+				obstructAll(t.group, in, obstruct)
 			}
 		case t.to != nil && (!free || !t.undone):
 			obstruct(t.to, t.link)
 		}
 	}
-	if s != nil && s.current == in && b.pausedBy(in) != nil && (s.noStop || s.work == nil || !s.work.stop) {
+	remains := s != nil && (s.current == in || s.held != nil && s.incumbent() == in)
+	if remains && b.pausedBy(in) != nil && (s.noStop || in.is(untouchable) || !s.canStart(in) && in.group.resource.State != desired.Stopped) {
 		b.holdReplacementsFor(in)
 	}
 }
 
-func (b *builder) obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link)) {
-	for target := range each(g.instances) {
-		if by.fate == forgotten && target.deleted() {
-			by.traits |= keepsRecord
+// obstructAll holds every deletion in a group, once for all who use it.
+func obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link)) {
+	if !g.stuck {
+		g.stuck, g.spared = true, false
+		for target := range each(g.instances) {
+			g.spared = g.spared || target.deleted()
+			obstruct(target, desired.Uses)
 		}
-		obstruct(target, desired.Uses)
 	}
-	g.stuck = true
+	if g.spared && by.fate == forgotten {
+		by.traits |= keepsRecord
+	}
 }
 
 // holdReplacementsFor holds the replacements that need an instance stopped,

@@ -1,8 +1,13 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/value"
 )
 
 // claims returns what a replica should occupy, sorted.
@@ -11,12 +16,29 @@ func (g *group) claims(member int32, ordinal int) []string {
 	if member != noMember {
 		claims = slices.Concat(claims, g.member(member).Claims)
 	} else if g.set != nil && g.resource.Replicas.Claims != nil {
-		claims = slices.Concat(claims, g.resource.Replicas.Claims(ordinal))
+		claims = slices.Concat(claims, g.replicaClaims(ordinal))
 	}
 	if len(claims) < 2 {
 		return claims
 	}
 	return slices.Compact(slices.Sorted(slices.Values(claims)))
+}
+
+// replicaClaims calls the spec's function. Build reports it if that panics.
+func (g *group) replicaClaims(ordinal int) []string {
+	defer value.Recover(&g.set.fault)
+	return g.resource.Replicas.Claims(ordinal)
+}
+
+// claimFaults returns the panics of the spec's Claims functions.
+func (b *builder) claimFaults() error {
+	var faults []error
+	for g := range each(b.groups) {
+		if g.set != nil && g.set.fault != nil {
+			faults = append(faults, &desired.Error{Key: *g.key, Err: fmt.Errorf("%w: Claims: %w", desired.ErrInvalidReplicas, g.set.fault)})
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // occupies returns the claims that an instance has: from observation, else from
@@ -87,7 +109,7 @@ func (b *builder) holdClaims() {
 			continue
 		}
 		conflict := func(claim, by string, cause *hold) {
-			h := newHold(s.target(), ClaimConflict, strconv.Quote(claim)+" is taken by "+by, "prune or change what has it, or name that in Formerly")
+			h := newHold(s.target(), ClaimConflict, strconv.Quote(claim)+" is taken by "+by, "remove or change what has it")
 			if cause != nil && !cause.quiet {
 				h.causedBy(cause)
 			}
@@ -119,5 +141,9 @@ func (in *instance) givesUp(claim string) bool {
 	if s == nil || s.current != in || s.work == nil || s.work.write == noAction || s.work.recordOnly && in.Claims != nil {
 		return false
 	}
-	return !slices.Contains(in.group.claims(in.member, in.ordinal), claim)
+	if s.work.keeps == nil {
+		s.work.keeps = new(in.group.claims(in.member, in.ordinal))
+	}
+	_, kept := slices.BinarySearch(*s.work.keeps, claim)
+	return !kept
 }

@@ -46,9 +46,7 @@ func (b *builder) contentOf(g *group) string {
 		values = append(values, string(digest))
 		for _, n := range b.needs(g, member) {
 			if content := b.contents[n.To]; n.Is(catalog.Content) {
-				if content == "" {
-					return ""
-				}
+				content = cmp.Or(content, unknownContent)
 				rules, values = append(rules, content[:contentRulesSize]), append(values, content)
 			}
 		}
@@ -56,7 +54,12 @@ func (b *builder) contentOf(g *group) string {
 	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, 20)
 }
 
-const contentRulesSize = 4
+const (
+	contentRulesSize = 4
+
+	// unknownContent is under rules like no other, so nothing is compared with it.
+	unknownContent = "----."
+)
 
 // contentRecord returns the content that a write to a slot records.
 func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record map[desired.Key]string) {
@@ -65,12 +68,10 @@ func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record 
 		if !n.Is(catalog.Content) {
 			continue
 		}
-		if content := cmp.Or(b.contents[n.To], before[key]); content != "" {
-			if record == nil {
-				record = map[desired.Key]string{}
-			}
-			record[key] = content
+		if record == nil {
+			record = map[desired.Key]string{}
 		}
+		record[key] = cmp.Or(b.contents[n.To], before[key], unknownContent)
 	}
 	return record
 }
@@ -107,20 +108,20 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 
 // withContent returns a copy of v that also says that the content of a need changed.
 func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
-	var with verdict
-	if v != nil {
-		with = *v
-		with.Findings = slices.Clip(with.Findings)
-	}
-	if with.cause != nil && !n.Is(catalog.Restart) {
-		return v // one is reason enough
-	}
-	if with.Impact <= diff.Deferred {
-		with.code = ContentChanged
-	}
 	impact := min(k.unexplained(), diff.Replace)
 	if n.Is(catalog.Restart) {
 		impact = max(impact, diff.Restart)
+	}
+	var with verdict
+	if v != nil {
+		if v.cause != nil && v.divergence >= impact {
+			return v // one is reason enough
+		}
+		with = *v
+		with.Findings = slices.Clip(with.Findings)
+	}
+	if with.Impact <= diff.Deferred {
+		with.code = ContentChanged
 	}
 	with.cause = to
 	with.add(Finding{Impact: impact, Message: "the content of " + to.key.String() + " has changed"})

@@ -11,6 +11,7 @@ type dag struct {
 	steps     []step
 	edges     []edge
 	trails    slab[trail]
+	marks     []marks // by group
 	detaches  map[*tie]stepID
 	providers map[*group]*instance
 
@@ -55,6 +56,9 @@ func (d *dag) before(from, to stepID, s strength) {
 	}
 }
 
+// gate returns a new join with no edges.
+func (d *dag) gate() stepID { return d.append(step{action: Join, optional: true}) }
+
 // join returns a step that follows all of parts. It keeps the edges between
 // two groups linear in their sizes.
 func (d *dag) join(parts []stepID) stepID {
@@ -65,7 +69,7 @@ func (d *dag) join(parts []stepID) stepID {
 	case 1:
 		return parts[0]
 	}
-	join := d.append(step{action: Join, optional: true})
+	join := d.gate()
 	for _, part := range parts {
 		d.before(part, join, required)
 	}

@@ -133,20 +133,22 @@ func (b *builder) staleBinding(in *instance) *group {
 // elect returns the instance that is closest to what a slot wants.
 func (b *builder) elect(candidates []instance) (best *instance) {
 	for in := range each(candidates) {
-		if !in.is(terminating) && (best == nil || compareCandidates(in, best) < 0) {
+		if !in.is(terminating) && (best == nil || b.compareCandidates(in, best) < 0) {
 			best = in
 		}
 	}
 	return best
 }
 
-func compareCandidates(x, y *instance) int {
+func (b *builder) compareCandidates(x, y *instance) int {
 	return cmp.Or(
 		falseFirst(x.outdated != noReason, y.outdated != noReason),
 		falseFirst(x.is(temporary), y.is(temporary)),
+		falseFirst(x.is(unknown), y.is(unknown)),
 		cmp.Compare(max(x.verdict.impact(), diff.Deferred), max(y.verdict.impact(), diff.Deferred)),
 		falseFirst(x.Role != observe.Leader, y.Role != observe.Leader),
 		falseFirst(x.is(moved), y.is(moved)),
+		falseFirst(len(b.holdersOf(x)) == 0, len(b.holdersOf(y)) == 0),
 		falseFirst(!x.available(), !y.available()),
 		falseFirst(!x.running(), !y.running()),
 	)
@@ -200,11 +202,13 @@ func (b *builder) replace(s *slot, old *instance) {
 func (b *builder) strategy(g *group, old *instance) Strategy {
 	k := g.kind
 	switch {
-	case !g.budgeted() || old == nil || b.disposal(old) != MustDelete:
+	case old == nil || b.disposal(old) != MustDelete:
 		return k.Replace
-	case old.available() && (g.surgesByOrdinal() || g.set.surge > 0 && k.Replace == CreateFirst):
+	case old.available() && g.surgesByOrdinal():
 		return CreateFirst
-	case k.Replace == CreateFirst:
+	case k.Replace == CreateFirst && old.ID == "":
+		return DeleteFirst // the delete could not tell the old one from the new
+	case k.Replace == CreateFirst && g.budgeted() && (g.set.surge == 0 || !old.available()):
 		return DeleteFirst // there is no room, or no reason to wait for it
 	}
 	return k.Replace
@@ -221,7 +225,7 @@ func (b *builder) decideWrite(s *slot) {
 	case k.Stamps && !in.is(unverified):
 		s.todo().write, s.work.recordOnly = Stamp, true
 	case k.Stamps || in.is(recorded|adopted):
-		s.todo().write, s.work.recordOnly = Update, true
+		s.todo().write, s.work.recordOnly = Update, !in.is(unknown|unverified)
 	}
 }
 
@@ -280,7 +284,7 @@ func (b *builder) freeze(s *slot) {
 		if in.is(terminating) {
 			continue
 		}
-		if in.fate = stays; !in.is(temporary) && (s.current == nil || compareCandidates(in, s.current) < 0) {
+		if in.fate = stays; !in.is(temporary) && (s.current == nil || b.compareCandidates(in, s.current) < 0) {
 			s.current = in
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -75,7 +76,12 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	}
 
 	switch s.action {
-	case Create, Attach:
+	case Create:
+		// While an old instance is there, that may be what exists.
+		if !s.temporary && !slices.ContainsFunc(in.slot.instances, func(old instance) bool { return old.fate != early }) {
+			op.Tolerates = ErrExists
+		}
+	case Attach:
 		op.Tolerates = ErrExists
 	case Await:
 		if s.until == Gone {
@@ -142,10 +148,17 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 	if k.Record == Rewritable || k.Record == WriteOnce && op.Action == Create {
 		op.Record = record.String()
 	}
-	if err == nil && (op.Action == Update || op.Action == Restart) && k.rules != nil {
-		op.Keep, err = k.rules.CreateOnlyPaths(op.Value, in.Value)
+	if err == nil {
+		op.Keep, err = keptPaths(op, in)
 	}
 	return err
+}
+
+func keptPaths(op *Operation, in *instance) ([]diff.Path, error) {
+	if op.Action != Update && op.Action != Restart || in.group.kind.rules == nil {
+		return nil, nil
+	}
+	return in.group.kind.rules.CreateOnlyPaths(op.Value, in.Value)
 }
 
 // linksAfter returns what an instance holds once step id is done, by key.

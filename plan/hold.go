@@ -194,7 +194,9 @@ func (b *builder) holdOwnWork(s *slot) {
 		judged = s.work.old
 	}
 	switch v := judged.verdict; {
-	case judged.impact() == diff.Forbidden && !judged.is(temporary):
+	case v != nil && v.noDigest && s.work.puts():
+		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend its kind's Digest"))
+	case v.impact() == diff.Forbidden && !judged.is(temporary) && (judged != s.current || judged.impact() == diff.Forbidden):
 		b.holdSlot(s, newHold(s.target(), Forbidden, v.String(), "undo that change"))
 	case v.inconclusive() && judged == s.current && s.group.policy != keep:
 		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
@@ -244,7 +246,7 @@ func (b *builder) holdUnmet(s *slot) {
 
 // holdDeletes holds each deletion that is not allowed for its own sake.
 func (b *builder) holdDeletes() {
-	var doomed map[kindAndID]*instance
+	var doomed map[string][]*instance
 	for in := range each(b.instances) {
 		if !in.deleted() && in.fate != forgotten || in.why() != nil {
 			continue
@@ -266,16 +268,20 @@ func (b *builder) holdDeletes() {
 			b.pin(in, h)
 		} else if in.ID != "" && in.deleted() {
 			if doomed == nil {
-				doomed = map[kindAndID]*instance{}
+				doomed = map[string][]*instance{}
 			}
-			doomed[kindAndID{in.Key.Kind, in.ID}] = in
+			doomed[in.ID] = append(doomed[in.ID], in)
 		}
 	}
 	if doomed == nil {
 		return
 	}
 	for other := range each(b.instances) {
-		if in := doomed[kindAndID{other.Key.Kind, other.ID}]; in != nil && in != other {
+		for _, in := range doomed[other.ID] {
+			// Two kinds may be two views of one object, and that may go if neither stays.
+			if in == other || in.Key.Kind != other.Key.Kind && other.doomed() && !b.wanted(other.group) {
+				continue
+			}
 			b.pin(in, newHold(in.target(), Ambiguous, "it has the id of "+other.target().String(), "list each instance once, with its own id"))
 		}
 	}

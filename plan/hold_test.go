@@ -297,7 +297,7 @@ func TestApprovals(t *testing.T) {
 			options := plan.Options{Approve: []plan.Approval{token}}
 			if p := build(t, c.spec, c.world, options); c.approve {
 				assert.Empty(t, p.Held())
-				assert.Empty(t, p.Warnings())
+				assert.NotContains(t, p.String(), "lifts no hold")
 				assert.Contains(t, p.Compact(), "start run/b")
 			} else {
 				assert.Zero(t, p.Len())

@@ -72,7 +72,7 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 	digest, err := b.digest(g, in.member, in.ordinal, func() []observe.Link { return boundLinks(in.Instance, record) })
 	switch {
 	case err != nil:
-		in.verdict = &verdict{err: fmt.Errorf("its digest: %w", err)}
+		in.verdict = &verdict{err: fmt.Errorf("its digest: %w", err), noDigest: true}
 	case digest == record.Digest && in.Value == nil && in.Applied == nil && len(k.Checks) == 0:
 		// The common case: the record says it all.
 	default:
@@ -80,6 +80,9 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 		if v := k.judge(&s); v.Impact > diff.None || v.err != nil {
 			in.verdict = new(v)
 		}
+	}
+	if record.Digest == "" && in.Value == nil && in.Applied == nil && g.value(in.member) != nil {
+		in.traits |= unknown
 	}
 	if b.contents != nil || record.Content != nil {
 		b.judgeContent(in, record)

@@ -83,7 +83,9 @@ type (
 // has the field changes, but no whole values, records or digests.
 func (p *Plan) MarshalJSON() ([]byte, error) {
 	out := jsonPlan{1, p.status.String(), []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
-	for op := range p.Operations() {
+	for i := range int32(len(p.nodes)) {
+		op := p.outline(i, nil)
+		op.Keep, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
 	for _, e := range p.effects {
@@ -145,7 +147,7 @@ func (p *Plan) Fingerprint() string {
 		j := operationJSON(&op)
 		j.Reason.Message = ""
 		document, _ := json.Marshal(j) // it holds only what can be written
-		fmt.Fprintf(sum, "%s %q %q %q\n", document, op.Record, op.Digest, written)
+		fmt.Fprintf(sum, "%s %q %q %q %q %#v\n", document, op.Record, op.Digest, written, op.Claims, op.Links)
 	}
 	for _, h := range p.held {
 		fmt.Fprintf(sum, "held %v %v\n", h.Target, h.Code)

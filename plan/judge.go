@@ -97,6 +97,7 @@ type verdict struct {
 	code     ReasonCode
 	cause    *group // whose content changed
 	err      error
+	noDigest bool // so no write could be made
 	disposal Disposal
 	asked    bool // disposal is known
 }
@@ -154,6 +155,11 @@ func (k *kind) compare(s *Subject) (f Finding, err error) {
 	matches := s.Record.Digest == s.Digest
 	differs := s.Record.Digest != "" && !matches
 	vouches := matches && k.Record == Rewritable // for all of the value
+	if differs && applied != nil && k.Record == Rewritable && k.Digest == nil && s.Record.Rules == k.recordedID {
+		if digest, _ := k.recorded.Sum(applied); digest == s.Digest {
+			applied = nil // the record shows that something else was written since
+		}
+	}
 	switch {
 	case vouches && live != nil:
 		f.Changes, err = k.rules.Compare(want, live)

@@ -51,6 +51,7 @@ func TestDecisionTable(t *testing.T) {
 		{"the digest differs, and the applied value shows a removal", observe.Instance{Record: stale, Value: more, Applied: more}, nil, "delete x/a: changed", "b: removed 1"},
 		{"the digest differs, and only the applied value is known", observe.Instance{Record: stale, Applied: more}, nil, "delete x/a: changed", "b: removed 1"},
 		{"the digest differs, and the applied value shows nothing", observe.Instance{Record: stale, Value: want, Applied: more}, nil, "stamp x/a: stale-record", ""},
+		{"the digest differs, so the applied value is not the last one", observe.Instance{Record: stale, Applied: want}, nil, "delete x/a: changed", "has changed"},
 		{"the digest differs, and exact rules show nothing", observe.Instance{Record: stale, Value: want}, []diff.Rule{diff.Exact("**")}, "stamp x/a: stale-record", ""},
 		{"the digest differs, and exact rules cannot see all", observe.Instance{Record: stale, Value: want}, []diff.Rule{diff.Exact("**"), diff.WriteOnly("b")}, "delete x/a: changed", "has changed"},
 		{"the digest differs, and nothing shows what was removed", observe.Instance{Record: stale, Value: more}, nil, "delete x/a: changed", "has changed"},
@@ -70,7 +71,7 @@ func TestDecisionTable(t *testing.T) {
 			line, _, _ := strings.Cut(strings.TrimPrefix(p.Compact(), "1 "), "\n")
 			assert.Equal(t, c.plan, line)
 			assert.Contains(t, firstOperation(p).Reason.Message, c.says)
-			assert.Equal(t, strings.HasPrefix(c.plan, "delete"), p.Outcome(c.in.Key) != plan.Unchanged)
+			assert.Equal(t, c.plan == "" || strings.HasPrefix(c.plan, "stamp"), p.Outcome(c.in.Key) == plan.Unchanged)
 		})
 	}
 }
@@ -196,6 +197,27 @@ func TestCompare(t *testing.T) {
 	assert.Equal(t, "logins[0].password: changed (sensitive)\nlabels.a/b: added \"1\"", verdict.Changes().String())
 }
 
+func TestCmpCheckKnowsJSONNames(t *testing.T) {
+	type (
+		Password string
+		Creds    struct{ PW string }
+		value    struct {
+			Password
+			Creds `json:"Creds"`
+			Keys  map[desired.Key]string
+		}
+	)
+	planner, err := plan.New(plan.Kind{
+		ChecksOnly: true, Rules: []diff.Rule{diff.Sensitive("Password", "Creds.PW", "Keys.k/n")},
+		Checks: []plan.Check{plan.CmpCheck[value]("cmp", diff.Update)},
+	})
+	require.NoError(t, err)
+	of := func(s string) value { return value{Password(s), Creds{s}, map[desired.Key]string{key("k/n"): s}} }
+	verdict, err := planner.Compare(res("x/a", of("hunter2")), observe.Instance{Value: of("hunter1")})
+	require.NoError(t, err)
+	assert.Equal(t, "Password: changed (sensitive)\nCreds.PW: changed (sensitive)\nKeys.k/n: changed (sensitive)", verdict.Changes().String())
+}
+
 func TestOwnDigestNamesWhatIsBound(t *testing.T) {
 	own := plan.Kind{Name: "own", SyncDelete: true, Record: plan.WriteOnce, Digest: func(s plan.Subject) (hash.Digest, error) {
 		return hash.Digest(s.Resource.Value.(string) + "@" + s.Links[0].ID), nil
@@ -225,6 +247,7 @@ func TestInvalidInput(t *testing.T) {
 		{"every such value", resources{res("x/a", func() {}), res("x/b", make(chan int))}, plan.Options{}, diff.ErrUnsupported, "x/b: cannot read"},
 		{"a restart of what cannot stop", resources{res("x/a", 1), res("x/b", 1, needs("uses x/a restart"))}, plan.Options{}, desired.ErrInvalidField, "not Startable"},
 		{"members that cannot surge", resources{res("x/a", 1, members(surge, ""))}, plan.Options{}, desired.ErrInvalidReplicas, "can never move"},
+		{"claims that panic", resources{{Key: key("x/a"), Replicas: &desired.Replicas{Count: 2, Claims: func(int) []string { panic("oops") }}}}, plan.Options{}, desired.ErrInvalidReplicas, "x/a: invalid replicas: Claims: panic: oops"},
 		{"a prune without an owner", nil, plan.Options{Prune: true}, plan.ErrInvalidOptions, "need an Owner"},
 		{"a destroy without an owner", nil, plan.Options{Destroy: true}, plan.ErrInvalidOptions, "need an Owner"},
 		{"forced and kept", nil, plan.Options{Force: keys("x/a"), Keep: keys("x/a")}, plan.ErrInvalidOptions, "x/a is in more than one"},

@@ -70,8 +70,7 @@ func (b *builder) groupOf(key *desired.Key) *group {
 }
 
 // groupOrphans numbers the keys that are not in the spec. It drops a stray that
-// is another listing of an instance under a better key, so that it is never
-// deleted under this one.
+// is another listing of a desired instance, so that it is never deleted under this key.
 func (b *builder) groupOrphans(strays []*sighting, all []sighting) (keys []*desired.Key) {
 	if len(strays) == 0 {
 		return nil
@@ -88,12 +87,9 @@ func (b *builder) groupOrphans(strays []*sighting, all []sighting) (keys []*desi
 	slices.SortFunc(strays, func(x, y *sighting) int { return x.Key.Compare(y.Key) })
 	b.orphans = make(map[desired.Key]int32, len(strays))
 	for _, s := range strays {
-		switch other := listings[s.ID]; {
-		case s.ID == "":
-		case other == nil:
-			listings[s.ID] = s
-		case other.Key != s.Key && (int(other.group) < len(b.spec.Resources) || other.Key.Kind == s.Key.Kind):
+		if other := listings[s.ID]; other != nil && s.ID != "" {
 			b.warn(s.Key, SameID, "has the id of "+other.Key.String()+", so it is taken to be that")
+			other.traits |= s.guards()
 			continue
 		}
 		if len(keys) == 0 || *keys[len(keys)-1] != s.Key {
@@ -152,6 +148,7 @@ func (b *builder) fillGroups(sightings []sighting) {
 		for _, i := range found {
 			s := &sightings[i]
 			if previous != nil && s.ID != "" && s.ID == previous.ID && s.Key != previous.Key {
+				b.instances[len(b.instances)-1].traits |= s.guards()
 				continue // listed under a former key too
 			}
 			previous = s
@@ -162,6 +159,14 @@ func (b *builder) fillGroups(sightings []sighting) {
 		}
 		g.instances = b.instances[start:len(b.instances):len(b.instances)]
 	}
+}
+
+// guards returns what a listing that is dropped passes on to the one that stays.
+func (s *sighting) guards() traits {
+	if s.Protected {
+		return protected
+	}
+	return 0
 }
 
 func (s *sighting) traitsUnder(g *group) (t traits) {
@@ -184,7 +189,7 @@ func (g *group) compareSightings(x, y *sighting) int {
 		return c
 	}
 	return cmp.Or(
-		falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), cmp.Compare(x.traits, y.traits),
+		falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), falseFirst(x.Temporary, y.Temporary), cmp.Compare(x.traits, y.traits),
 		cmp.Compare(x.Version, y.Version), cmp.Compare(x.Record, y.Record), cmp.Compare(x.Phase, y.Phase), cmp.Compare(x.Health, y.Health),
 	)
 }

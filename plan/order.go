@@ -34,44 +34,73 @@ func (b *builder) order() bool {
 // needsFirst is rule 1: what B needs is put in place, and ready if B says so,
 // before B is. That holds through resources with nothing to do, too.
 func (b *builder) needsFirst() {
-	type marks struct {
-		settled, ready, shrunk stepID
-		awaited                bool
-	}
-	of := make([]marks, len(b.spec.Resources))
+	b.marks = make([]marks, len(b.spec.Resources))
 	var parts []stepID
 	for g := range b.inOrder() {
 		parts = parts[:0]
-		passedOn := false
+		var (
+			shared marks // like replicas wait for their needs together
+			passed bool
+		)
 		for s := range each(g.slots) {
-			needs, w := b.needs(g, s.member), s.work
-			if w == nil || w.first == 0 {
-				for _, n := range needs {
-					if !passedOn || s.member != noMember {
-						parts = append(parts, of[n.To].settled)
+			switch w := s.work; {
+			case w == nil || w.first == 0:
+				for _, n := range b.needs(g, s.member) {
+					if passed && s.member == noMember {
+						break
 					}
+					parts = append(parts, b.marks[n.To].settled)
 				}
-				passedOn = true
+				passed = true
 				continue
-			}
-			parts = append(parts, w.last)
-			for _, n := range needs {
-				m := &of[n.To]
-				b.before(m.settled, w.first, required)
-				b.before(m.shrunk, w.first, preferLast)
-				if n.Is(catalog.Ready) && (!w.recordOnly || w.first != w.last) {
-					if !m.awaited {
-						m.ready, m.awaited = b.allReady(&b.groups[n.To], g), true
-					}
-					b.before(m.ready, w.first, required)
+			case len(g.slots) == 1 || s.member != noMember:
+				b.meetNeeds(s, marks{settled: w.first, ready: w.firstToNeedReadiness(), shrunk: w.first})
+			default:
+				if shared.settled == 0 {
+					shared = marks{settled: b.gate(), ready: b.gate(), shrunk: b.gate()}
+					b.meetNeeds(s, shared)
 				}
+				b.before(shared.settled, w.first, required)
+				b.before(shared.ready, w.firstToNeedReadiness(), required)
+				b.before(shared.shrunk, w.first, preferLast)
 			}
+			parts = append(parts, s.work.last)
 		}
-		of[g.index].settled = b.join(parts)
+		b.marks[g.index].settled = b.join(parts)
 		if g.set != nil && b.wanted(g) && len(b.dependentsOf(g)) > 0 {
-			of[g.index].shrunk = b.surplusGone(g)
+			b.marks[g.index].shrunk = b.surplusGone(g)
 		}
 	}
+}
+
+// marks are the steps after which a group has all its puts, is ready, and has
+// lost its surplus.
+type marks struct {
+	settled, ready, shrunk stepID
+	awaited                bool // ready is known
+}
+
+// meetNeeds has each of three steps follow that mark of all that a slot needs.
+func (b *builder) meetNeeds(s *slot, then marks) {
+	for _, n := range b.needs(s.group, s.member) {
+		m := &b.marks[n.To]
+		b.before(m.settled, then.settled, required)
+		b.before(m.shrunk, then.shrunk, preferLast)
+		if n.Is(catalog.Ready) && then.ready != 0 {
+			if !m.awaited {
+				m.ready, m.awaited = b.allReady(&b.groups[n.To], s.group), true
+			}
+			b.before(m.ready, then.ready, required)
+		}
+	}
+}
+
+// firstToNeedReadiness returns the first put, unless all it does is rewrite a record.
+func (w *work) firstToNeedReadiness() stepID {
+	if w.recordOnly && w.first == w.last {
+		return 0
+	}
+	return w.first
 }
 
 func (b *builder) allReady(g, neededBy *group) stepID {
@@ -155,7 +184,7 @@ func (b *builder) beforeDeletes(g *group) (join stepID) {
 	for in := range each(g.instances) {
 		if in.deleted() {
 			if join == 0 {
-				join = b.append(step{action: Join, optional: true})
+				join = b.gate()
 			}
 			b.before(join, b.trail(in).remove, required)
 			b.beforeStop(join, in)
@@ -247,7 +276,7 @@ func (b *builder) restarts() {
 // beforeReplacement returns a join that comes before g's early deletes, and
 // before its new instances take their names.
 func (b *builder) beforeReplacement(g *group) stepID {
-	join := b.append(step{action: Join, optional: true})
+	join := b.gate()
 	for s := range each(g.slots) {
 		if !s.arrives() {
 			continue

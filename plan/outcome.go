@@ -35,7 +35,7 @@ type Effect struct {
 
 func (b *builder) slotOutcome(s *slot) Outcome {
 	w := s.work
-	if w != nil && w.old != nil && w.old.impact() == diff.Forbidden {
+	if w != nil && w.old != nil && w.old.verdict.impact() == diff.Forbidden {
 		return Updated // replacing it is no remedy
 	}
 	for in := range each(s.instances) {

@@ -35,7 +35,10 @@ const (
 // String returns "converged", "has-work" or "waiting".
 func (s Status) String() string { return text.Enum(s, "converged", "has-work", "waiting") }
 
-func (b *builder) finish() *Plan {
+func (b *builder) finish() (*Plan, error) {
+	if err := b.claimFaults(); err != nil {
+		return nil, err
+	}
 	p := &Plan{builder: b, held: b.holds}
 	if len(b.steps) > 0 {
 		p.nodes, p.after = b.condense()
@@ -45,15 +48,16 @@ func (b *builder) finish() *Plan {
 			}
 		}
 	}
-	b.edges, b.preceding, b.sorted = nil, graph.Graph{}, nil
+	b.edges, b.marks, b.preceding, b.sorted = nil, nil, graph.Graph{}, nil
 
 	if len(p.held) > 0 {
 		p.status = Waiting
 	}
 	for _, id := range p.nodes {
-		if action := b.steps[id].action; action == Await {
+		// With no other work, an optional await is there only for a task.
+		if s := &b.steps[id]; s.action == Await && !s.optional {
 			p.status = Waiting
-		} else if action != Run && action != Join {
+		} else if s.action != Await && s.action != Run && s.action != Join {
 			p.status = HasWork
 			break
 		}
@@ -76,6 +80,7 @@ func (b *builder) finish() *Plan {
 
 	for s := range each(b.slots) {
 		b.warnOfVerdict(s)
+		b.warnOfRecord(s)
 	}
 	for token, used := range b.approved {
 		if !used {
@@ -87,7 +92,7 @@ func (b *builder) finish() *Plan {
 	}
 	slices.SortStableFunc(b.warnings, order)
 	p.warnings = slices.CompactFunc(b.warnings, func(x, y Warning) bool { return order(x, y) == 0 })
-	return p
+	return p, nil
 }
 
 func (p *Plan) step(i int32) *step { return &p.builder.steps[p.nodes[i]] }

@@ -87,7 +87,7 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 		}
 		b.expand()
 		if b.order() {
-			return b.finish(), nil
+			return b.finish()
 		}
 		if !b.heldMore {
 			return nil, errors.New("plan: required edges form a cycle; this is a fault in reconplan")

@@ -141,7 +141,15 @@ func TestLargePlansAreLinear(t *testing.T) {
 		{"a chain, replaced from its root", chain, false, 200_000},
 		{"a set that needs a set", sets("uses run/a ready restart"), false, 9000},
 		{"a set that is bound to a set", sets("bound run/a"), false, 8000},
-		{"their teardown", sets("uses run/a"), true, 4000},
+		{"a set that needs many resources", func(v int) (all resources) {
+			all = resources{res("plain/w", v, count(300, nil))}
+			for i := range 300 {
+				all = append(all, res(fmt.Sprint("plain/", i), v))
+				needs(fmt.Sprint("uses plain/", i))(&all[0])
+			}
+			return all
+		}, false, 600},
+		{"a teardown of set on set", sets("uses run/a"), true, 4000},
 		{"a rollout", func(v int) resources { return resources{res("plain/w", v, count(100_000, tenPercent))} }, false, 190_000},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -130,6 +130,8 @@ func (b *builder) explain(in *instance) Reason {
 			cause = &b.nowhere
 		}
 		return newReason(Rebound, cause.key)
+	case in.outdated == noReason && v.impact() <= diff.Deferred:
+		return newReason(StaleRecord, nil)
 	case in.outdated != noReason && (v == nil || in.outdated != v.code):
 		return newReason(in.outdated, nil)
 	}

@@ -16,6 +16,8 @@ type set struct {
 	size    int
 	members []catalog.Member // nil for a count
 
+	fault error // of its Claims function
+
 	rollout            *desired.Rollout
 	unavailable, surge int
 	unbudgeted         bool // going over the budget has been approved
@@ -181,7 +183,7 @@ func compareWorth(x, y replica) int {
 		return [...]bool{
 			in.is(untouchable) && in.pinned.Code == Foreign,
 			// A leader that a surge is replacing must not outrank its own successor.
-			!r.leads || in.outdated != noReason && in.group.surgesByOrdinal(),
+			!r.leads || in.outdated != noReason && in.available() && in.group.surgesByOrdinal(),
 			!in.is(untouchable) && !in.Fenced, // it can be removed
 			in.outdated != noReason || in.impact() > diff.Deferred,
 			!r.leads,

@@ -28,7 +28,8 @@ func (s *slot) makesRoom() *instance {
 func (g *group) room() int {
 	room := g.set.size + g.set.surge
 	for in := range each(g.instances) {
-		if !in.is(temporary) && (in.fate >= late || in.fate == serves) || in.is(inFlight) {
+		waiting := in.slot != nil && in.slot.held != nil && in.slot.held.Code == InFlight
+		if !in.is(temporary) && (in.fate >= late || in.fate == serves || waiting) || in.is(inFlight) {
 			room--
 		}
 	}
@@ -74,9 +75,9 @@ func (b *builder) spend(t *tokens, on stepID) {
 	t.queue = t.queue[1:]
 }
 
-// gate returns the first step of disrupting an instance. A handover is one, as
+// entry returns the first step of disrupting an instance. A handover is one, as
 // it interrupts service.
-func (t *trail) gate() stepID { return cmp.Or(t.handOver, t.down) }
+func (t *trail) entry() stepID { return cmp.Or(t.handOver, t.down) }
 
 // rollOut orders the disruptions of a set: within the budget, and the leader last.
 func (b *builder) rollOut(g *group) {
@@ -88,7 +89,7 @@ func (b *builder) rollOut(g *group) {
 	if leader == nil {
 		return
 	}
-	gate := b.trail(leader).gate()
+	gate := b.trail(leader).entry()
 	for s := range each(g.slots) {
 		if s == g.set.successor || s != leader.slot && s.work != nil && s.willServe() && leader.slot != nil {
 			b.before(b.ready(s, WithinBudget, nil), gate, budgeted)
@@ -164,7 +165,7 @@ func (b *builder) keepBudget(g *group) bool {
 			arrivals = arrivals[1:]
 		case len(disruptions) > 0 && up.any():
 			in := disruptions[0]
-			b.spend(&up, b.trail(in).gate())
+			b.spend(&up, b.trail(in).entry())
 			if goes(in); in.slot != nil && (in.slot.current == in || in.fate == early) {
 				done(in.slot)
 			}
@@ -210,8 +211,13 @@ func (g *group) spenders() (spenders []*instance) {
 // that is approved, it drops the budget instead.
 func (b *builder) overBudget(g *group) {
 	approved := true
+	unseen := slices.IndexFunc(g.instances, func(in instance) bool { return in.is(inFlight) })
 	for _, in := range g.spenders() {
-		if h := b.unapproved(in, toBreakBudget, OverBudget, "no order keeps its set within the budget"); h != nil {
+		h := b.unapproved(in, toBreakBudget, OverBudget, "no order keeps its set within the budget")
+		if h != nil && unseen >= 0 { // that may pass by itself
+			h = blockedBy(in.target(), "its set has no budget until a write is seen", g.instances[unseen].pinned)
+		}
+		if h != nil {
 			b.holdDisruption(in, h)
 			approved = false
 		}

@@ -116,7 +116,13 @@ func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 		note.Issued = observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.Instance, Write: observe.Update}
 		switch op.Action {
 		case Create:
-			note.ID, note.Write = done.ID, observe.Create
+			if note.ID, note.Write = done.ID, observe.Create; op.Observed != nil {
+				note.Replaces = op.Observed.ID
+			}
+		case Rename:
+			if op.Observed != nil {
+				note.Key = op.Observed.Key // as a snapshot that is behind has it
+			}
 		case Delete:
 			note.Write = observe.Delete
 		}

@@ -192,3 +192,42 @@ func TestTrackedRepeatsNothingWhileTheCacheLags(t *testing.T) {
 	now = now.Add(observe.DefaultExpiry)
 	assert.Equal(t, writes, actions(), "a write that is never seen is made again")
 }
+
+func TestTrackedKnowsAStaleSnapshot(t *testing.T) {
+	planner, err := plan.New(kinds...)
+	require.NoError(t, err)
+	for name, c := range map[string]struct {
+		was  observe.Instance
+		now  desired.Resource
+		stop plan.Action // the first operation that is not reached
+	}{
+		"a replacement without ids":    {was: observe.Instance{Key: key("df/a"), Version: "1", Value: 1}, now: res("df/a", 2)},
+		"a create that returned no id": {was: observe.Instance{Key: key("cf/a"), ID: "x", Value: 1}, now: res("cf/a", 2), stop: plan.Delete},
+		"a rename from a former key":   {was: observe.Instance{Key: key("cf/a"), ID: "x", Version: "1", Value: 1}, now: res("cf/b", 1, formerly("cf/a"))},
+	} {
+		var tracker observe.Tracker
+		spec, err := desired.New(c.now)
+		require.NoError(t, err)
+		stale, err := observe.New(c.was)
+		require.NoError(t, err)
+		next := func() *plan.Plan {
+			p, err := planner.Build(spec, tracker.Overlay(stale, time.Time{}), plan.Options{})
+			require.NoError(t, err)
+			return p
+		}
+		next().Run(t.Context(), plan.Tracked(&tracker, func() time.Time { return time.Time{} }, func(_ context.Context, op plan.Operation) (plan.Done, error) {
+			if op.Action == c.stop {
+				return plan.Done{}, plan.NotYet(0)
+			}
+			return plan.Done{Version: "2"}, nil
+		}))
+		assert.Equal(t, []plan.Action{plan.Await}, next().Actions(), name)
+	}
+}
+
+func TestCreateFirstDoesNotTakeTheOldInstanceForSuccess(t *testing.T) {
+	result := build(t, resources{res("cf/a", 2)}, instances{{Key: key("cf/a"), ID: "old", Value: 1}}, plan.Options{}).
+		Run(t.Context(), func(context.Context, plan.Operation) (plan.Done, error) { return plan.Done{}, plan.ErrExists })
+	assert.Equal(t, []int{1}, result.Failed)
+	assert.Equal(t, []int{2}, result.Skipped)
+}

@@ -27,7 +27,7 @@ func (b *builder) decideRunning(s *slot) {
 	case state == desired.Stopped:
 		s.todo().stop, s.work.pausedBy = true, b.pausedBy(in)
 	default:
-		if by := b.pausedBy(in); by != nil && s.canStart() {
+		if by := b.pausedBy(in); by != nil && s.canStart(s.current) {
 			s.todo().stop, s.work.start, s.work.pausedBy = true, !b.options.NoStart, by
 		}
 	}
@@ -40,15 +40,15 @@ func (b *builder) decideRunning(s *slot) {
 func (b *builder) starts(s *slot) bool {
 	g := s.group
 	return g.kind.Startable && s.current != nil && s.current.Phase == observe.Stopped &&
-		g.resource.State == desired.Running && !b.options.NoStart && s.canStart()
+		g.resource.State == desired.Running && !b.options.NoStart && s.canStart(s.current)
 }
 
-// canStart reports whether the runtime would let the current instance run.
-func (s *slot) canStart() bool {
+// canStart reports whether the runtime would let one of its instances run.
+func (s *slot) canStart(in *instance) bool {
 	if s.noStart {
 		return false
 	}
-	for _, t := range s.current.ties {
+	for _, t := range in.ties {
 		mended := t.link == desired.Attached && s.held == nil
 		if t.link != desired.Uses && !mended && (t.to == nil || t.to.is(terminating)) {
 			return false

@@ -36,7 +36,7 @@ func (b *builder) scope(policies map[desired.Key]policy) {
 			bar(Left, "it is not targeted", "add it to Options.Targets", true)
 		case r == nil:
 		case r.Leave != nil && g.barrier == nil:
-			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "unset its Leave", !r.Leave.Blocks && !b.options.Destroy)
+			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "", !r.Leave.Blocks && !b.options.Destroy)
 		case r.Mode == desired.External && (g.barrier == nil || b.options.Destroy):
 			bar(Foreign, "it is external", "", true)
 		case g.barrier == nil && g.set != nil && b.wanted(g) && g.hasTwoLeaders():
@@ -89,14 +89,14 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 		in.pinned, in.traits = g.barrier, in.traits|untouchable
 	case in.is(inFlight):
 		bar(InFlight, "a write to it is not seen yet", "plan again once it is")
+	case in.hasTwin():
+		bar(Ambiguous, "it is listed more than once", "list each instance once, with its own id")
 	case in.Controller != "" && in.Controller != o.Owner:
 		bar(Foreign, "it is controlled by "+in.Controller, "")
 	case owner != "" && owner != o.Owner && !o.OwnsAll:
 		bar(Foreign, "it belongs to "+owner, "")
 	case unreadable != nil:
 		bar(BadRecord, unreadable.Error(), "remove its record, or use the release that wrote it")
-	case in.hasTwin():
-		bar(Ambiguous, "it is listed more than once", "list each instance once, with its own id")
 	case owner == o.Owner || o.Owner == "":
 	case o.OwnsAll || o.Adopt && g.resource != nil:
 		in.traits |= adopted
@@ -109,10 +109,14 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 		bar(Foreign, "it has the key of a task", "")
 	}
 
-	// While a key is in the spec, the spec can lift what the record says.
+	// While a key is in the spec, the spec can lift what the record says. It
+	// cannot lift what guarded another key.
 	protect, retain := record.Protect, record.Retain
-	if g.resource != nil {
-		protect, retain = g.resource.Protect, g.resource.Retain
+	if r := g.resource; in.is(moved) {
+		protect = protect || r.Protect || b.digests.planner.kind(in.Key.Kind).HoldsData && !g.kind.HoldsData
+		retain = retain || r.Retain
+	} else if r != nil {
+		protect, retain = r.Protect, r.Retain
 	}
 	if protect || in.Protected {
 		in.traits |= protected
@@ -124,9 +128,14 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 
 // hasTwin reports whether another instance of its key cannot be told from in.
 func (in *instance) hasTwin() bool {
-	siblings, i := in.group.instances, in.place()
-	same := func(j int) bool {
-		return j >= 0 && j < len(siblings) && siblings[j].ordinal == in.ordinal && siblings[j].ID == in.ID
+	siblings := in.group.instances
+	for _, j := range [...]int{in.place() - 1, in.place() + 1} {
+		if j < 0 || j == len(siblings) || siblings[j].ordinal != in.ordinal || siblings[j].ID != in.ID {
+			continue
+		}
+		if in.ID != "" || siblings[j].Key == in.Key && siblings[j].Temporary == in.Temporary {
+			return true
+		}
 	}
-	return same(i-1) || same(i+1)
+	return false
 }

@@ -70,6 +70,7 @@ type group struct {
 	replacing bool
 	blocked   bool // what needs it is held
 	stuck     bool // something that stays keeps it from being pruned, or replaced
+	spared    bool // and it would have lost an instance
 }
 
 // A slot is a place for one instance that is desired: a resource, or a replica.
@@ -110,7 +111,7 @@ type instance struct {
 }
 
 // traits are what is true of an instance whatever the plan.
-type traits uint16
+type traits uint32
 
 const (
 	untouchable traits = 1 << iota // pinned says why
@@ -124,6 +125,7 @@ const (
 	retained
 	adopted
 	staleRecord
+	unknown      // nothing says what it holds: no digest, no live value, no applied one
 	unverified   // parts of it are never read back, and no digest vouches for them
 	blindContent // its record cannot tell whether content that it tracks has changed
 	keepsRecord  // retained, but its record must go on saying what it holds

@@ -146,6 +146,7 @@ func (b *builder) withID(g *group, link *observe.Link) *instance {
 func boundLinks(in *observe.Instance, record *observe.Record) (bound []observe.Link) {
 	for _, link := range slices.Concat(in.Links, record.Links) {
 		if link.Link == desired.Bound {
+			link.Ordinal = 0 // not every source has it
 			bound = append(bound, link)
 		}
 	}

@@ -67,7 +67,8 @@ func newBlindSpots(keys []desired.Key) blindSpots {
 }
 
 func (u blindSpots) cover(key *desired.Key) bool {
-	return u[*key] || u[desired.Key{Kind: key.Kind, Scope: key.Scope}] || u[desired.Key{Kind: key.Kind}]
+	return u[*key] || u[desired.Key{Kind: key.Kind, Scope: key.Scope}] || u[desired.Key{Kind: key.Kind}] ||
+		u[desired.Key{Scope: key.Scope}] || u[desired.Key{}]
 }
 
 func (u blindSpots) coverResource(r *desired.Resource) bool {
@@ -105,12 +106,16 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 			g.barrier = newHold(Target{Key: *g.key}, NotObserved, message, remedy)
 		}
 	}
-	if !b.options.Prune && !b.options.Destroy || len(b.options.Targets) > 0 {
+	if !b.options.Prune && !b.options.Destroy {
 		return
 	}
-	// There may be things to delete that nobody has named.
-	for _, key := range slices.SortedFunc(maps.Keys(unobserved), desired.Key.Compare) {
-		if b.groupOf(&key) == &b.nowhere {
+	// There may be things to delete that neither the spec nor the snapshot names.
+	unnamed := maps.Keys(unobserved)
+	if len(b.options.Targets) > 0 {
+		unnamed = slices.Values(b.options.Targets)
+	}
+	for _, key := range slices.SortedFunc(unnamed, desired.Key.Compare) {
+		if unobserved.cover(&key) && b.groupOf(&key) == &b.nowhere {
 			b.list(newHold(Target{Key: key}, NotObserved, message+", so nothing of it is deleted", remedy))
 		}
 	}

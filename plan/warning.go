@@ -32,15 +32,28 @@ const (
 	UnknownKey                            // the options name a key that is nowhere
 	UnusedApproval                        // a token lifts no hold
 	SameID                                // an instance is listed under two keys
+	Unrecorded                            // Protect or Retain is not in its record, so it ends when the key leaves the spec
 )
 
 // String returns the code as in "unused-approval".
 func (c WarningCode) String() string {
-	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id")
+	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id", "unrecorded")
 }
 
 func (b *builder) warn(key desired.Key, code WarningCode, message string) {
 	b.warnings = append(b.warnings, Warning{Target: Target{Key: key}, Code: code, Message: message})
+}
+
+// warnOfRecord reports a guard that will not outlive its declaration.
+func (b *builder) warnOfRecord(s *slot) {
+	in, r := s.current, s.group.resource
+	if in == nil || !in.is(staleRecord) || !r.Protect && !r.Retain || s.held != nil || s.group.kind.Record == NoRecord ||
+		s.work != nil && s.work.write != noAction && s.group.kind.Record == Rewritable {
+		return
+	}
+	if record := in.record(); r.Protect && !record.Protect && !in.Protected || r.Retain && !record.Retain {
+		b.warnings = append(b.warnings, Warning{in.target(), Unrecorded, "is protected or retained only while it is in the spec, as its record does not say so", nil})
+	}
 }
 
 // warnOfVerdict reports what was found in a slot and is not acted on.

@@ -14,6 +14,7 @@ type work struct {
 	strategy Strategy
 	pausedBy *group      // it is stopped while this is replaced
 	claims   []*instance // what it must wait for to give up a claim
+	keeps    *[]string   // its own claims, once another has asked for one
 
 	first, last, take, written stepID // its puts, once expanded
 }

@@ -11,6 +11,9 @@ import (
 // Limit is the most instances, or replicas, in one plan.
 const Limit = 10_000_000
 
+// MaxOrdinal leaves room to number on from it in 32 bits.
+const MaxOrdinal = 1_000_000_000
+
 // A Spec is a checked set of resources R with keys K.
 type Spec[K comparable, R any] struct {
 	Resources []R               // sorted by key

@@ -204,7 +204,7 @@ func (s *scenario) snapshot(world []observe.Instance) (*observe.Snapshot, error)
 
 func (s *scenario) hidden(key desired.Key) bool {
 	return slices.ContainsFunc(s.Unobserved, func(u desired.Key) bool {
-		return u == key || u.Name == "" && u.Kind == key.Kind && cmp.Or(u.Scope, key.Scope) == key.Scope
+		return u == key || u.Name == "" && cmp.Or(u.Kind, key.Kind) == key.Kind && cmp.Or(u.Scope, key.Scope) == key.Scope
 	})
 }
 
