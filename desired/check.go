@@ -2,7 +2,6 @@ package desired
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/reconplan/reconplan/internal/catalog"
 )
@@ -87,27 +86,12 @@ func (c *checker) checkReplicas(r *Resource) int {
 		c.fail(r, ErrDuplicateClaim, fmt.Sprintf("its %d replicas would share %q; give each its own", size, r.Claims[0]))
 	}
 	c.checkMembers(r)
-	if set.Claims != nil && set.Count > 1 {
-		c.checkClaimsDiffer(r)
-	}
 	if set.Rollout != nil {
 		if flaw := set.Rollout.flaw(); flaw != "" {
 			c.fail(r, ErrInvalidReplicas, flaw)
 		}
 	}
 	return size
-}
-
-// checkClaimsDiffer tries a Claims function on two replicas. A plan holds any
-// later ones that collide.
-func (c *checker) checkClaimsDiffer(r *Resource) {
-	defer func() { _ = recover() }() // a plan reports that, for whichever ordinal
-	second := r.Replicas.Claims(2)
-	for _, claim := range r.Replicas.Claims(1) {
-		if slices.Contains(second, claim) {
-			c.fail(r, ErrDuplicateClaim, fmt.Sprintf("its replicas would share %q; give each its own", claim))
-		}
-	}
 }
 
 func (c *checker) checkMembers(r *Resource) {

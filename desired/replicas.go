@@ -13,7 +13,7 @@ type Replicas struct {
 	Count int
 
 	// Claims returns what the replica with an ordinal occupies, in a set with a
-	// count. It must be pure.
+	// count. It must be pure. A replica that wants what another has is held.
 	Claims func(ordinal int) []string
 
 	// Members takes the place of Count. A missing member comes back under its ordinal.

@@ -61,7 +61,6 @@ func TestNewRefuses(t *testing.T) {
 		{"a count and members", set(desired.Replicas{Count: 1, Members: members{{}}}), desired.ErrInvalidReplicas, "Members"},
 		{"a repeated ordinal", set(desired.Replicas{Members: members{{Ordinal: 2}, {Ordinal: 2}}}), desired.ErrInvalidReplicas, "ordinal 2 is repeated"},
 		{"a claim of all replicas", set(desired.Replicas{Count: 2}, "80"), desired.ErrDuplicateClaim, `2 replicas would share "80"`},
-		{"a function that gives all one claim", set(desired.Replicas{Count: 2, Claims: func(int) []string { return []string{"80"} }}), desired.ErrDuplicateClaim, `share "80"`},
 		{"a claim of two members", set(desired.Replicas{Members: members{{Ordinal: 1, Claims: []string{"x"}}, {Ordinal: 2, Claims: []string{"x"}}}}), desired.ErrDuplicateClaim, "several members"},
 		{"a policy that cannot move", rollout(desired.Rollout{MaxUnavailable: desired.Number(0)}), desired.ErrInvalidReplicas, "can never move"},
 		{"a negative surge", rollout(desired.Rollout{MaxSurge: desired.Percent(-1)}), desired.ErrInvalidReplicas, "negative"},

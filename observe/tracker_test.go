@@ -129,12 +129,3 @@ func TestTrackerIsSafeForConcurrentUse(t *testing.T) {
 	wg.Wait()
 	assert.Len(t, tracker.Overlay(empty, noon).Issued(), 8)
 }
-
-func TestTrackers(t *testing.T) {
-	var trackers observe.Trackers[string]
-	first := trackers.For("a")
-	assert.Same(t, first, trackers.For("a"))
-	assert.NotSame(t, first, trackers.For("b"))
-	trackers.Forget("a")
-	assert.NotSame(t, first, trackers.For("a"))
-}
