@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,8 +15,8 @@ import (
 	"github.com/reconplan/reconplan/desired"
 )
 
-// Validate checks an object's name, and that it fits the schema of its kind, as one with text in place of a
-// number does not. It lets pass unknown kinds and fields, which the server may have, and is no full validation.
+// Validate checks an object's kind and name, and that it fits the schema of its kind, as one with text in place of a
+// number does not. It lets pass unknown custom kinds and fields, which the server may have, and is no full validation.
 // The error wraps [ErrInvalidObject].
 func (a *Adapter) Validate(obj Object) error {
 	key, err := a.Key(obj)
@@ -25,6 +26,12 @@ func (a *Adapter) Validate(obj Object) error {
 	stated, err := a.stated(obj)
 	if err != nil {
 		return err
+	}
+	// The group of a custom kind has a dot.
+	if kind := object.GVK(stated).GroupKind(); !strings.Contains(kind.Group, ".") {
+		if _, known := a.catalog.Namespaced(kind); !known {
+			return invalid(key, fmt.Errorf("%q has no kind %q", stated["apiVersion"], kind.Kind))
+		}
 	}
 	if faults := a.nameFaults(key); len(faults) > 0 {
 		return invalid(key, fmt.Errorf("its name: %s", faults[0]))

@@ -134,6 +134,7 @@ func TestBadManifests(t *testing.T) {
 		{"twice", settings, nil, []string{"document 2: ConfigMap/default/settings is also in", "document 1"}},
 		{"text for a number", strings.Replace(web, "replicas: 2", "replicas: two", 1), nil, []string{"document 2", "spec.replicas"}},
 		{"a number for a label", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {version: 1}}}", nil, []string{"document 2", `labels["version"]`}},
+		{"a misspelt kind", `{apiVersion: v1, kind: Configmap, metadata: {name: a}}`, nil, []string{"document 2", `"v1" has no kind "Configmap"`}},
 		{"a space after a name", `{apiVersion: v1, kind: ConfigMap, metadata: {name: "a "}}`, nil, []string{"document 2", "its name: a lowercase RFC 1123 subdomain"}},
 		{"a capital in a namespace", `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: Shop}}`, nil, []string{"document 2", "its namespace"}},
 		{"a malformed dependency", dependsOn("a", "settings"), nil, []string{"document 2", `"settings" is neither`}},
