@@ -87,7 +87,7 @@ func (s *slot) swaps() bool {
 func (b *builder) expandExit(in *instance) {
 	switch concern := in.group.barrier == nil && (b.wanted(in.group) || in.outdated != noReason); {
 	case in.is(terminating):
-		if concern && (!in.is(untouchable) || in.pinned.Code != Foreign) {
+		if concern && !in.isForeign() {
 			b.steps[b.gone(in)].optional = false
 		}
 	case in.is(inFlight):

@@ -129,7 +129,7 @@ func (b *builder) holdBarred(s *slot) {
 	g := s.group
 	h := g.barrier
 	for in := range each(s.instances) {
-		if h == nil && in.is(untouchable) && (!in.is(terminating) || in.pinned.Code != Foreign) {
+		if h == nil && in.is(untouchable) && (!in.is(terminating) || !in.isForeign()) {
 			h = in.pinned
 		}
 	}

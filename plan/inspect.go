@@ -64,7 +64,7 @@ func (b *builder) isJudged(in *instance) bool {
 	g := in.group
 	return b.wanted(g) && g.barrier == nil && g.resource.Mode == desired.Managed && !in.is(phantom|terminating) &&
 		(g.set == nil || g.set.members == nil || in.member != noMember) &&
-		(!in.is(untouchable) || in.pinned.Code == Foreign)
+		(!in.is(untouchable) || in.isForeign())
 }
 
 func (b *builder) judge(in *instance, record *observe.Record) {

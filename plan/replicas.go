@@ -156,7 +156,8 @@ type replica struct {
 func (b *builder) seatCount(g *group) {
 	var replicas []replica
 	for run := range byOrdinal(g.instances) {
-		if best := b.elect(run); best != nil {
+		// What a scale-down has forgotten is no replica any more.
+		if best := b.elect(run); best != nil && (!best.is(retained) || !best.isForeign()) {
 			replicas = append(replicas, replica{run, best, leaderAmong(run) != nil})
 		}
 	}
@@ -181,7 +182,7 @@ func compareWorth(x, y replica) int {
 	flaws := func(r replica) [6]bool {
 		in := r.best
 		return [...]bool{
-			in.is(untouchable) && in.pinned.Code == Foreign,
+			in.isForeign(),
 			// A leader that a surge is replacing must not outrank its own successor.
 			!r.leads || in.outdated != noReason && in.available() && in.group.surgesByOrdinal(),
 			!in.is(untouchable) && !in.Fenced, // it can be removed

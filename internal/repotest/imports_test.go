@@ -44,9 +44,13 @@ func read(t *testing.T, name string) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
+func isTest(name string) bool {
+	return strings.HasSuffix(name, "_test.go") || strings.Contains(name, "testdata/")
+}
+
 func sources(t *testing.T) map[string]*ast.File {
 	parsed := map[string]*ast.File{}
-	for _, name := range files(t, func(name string) bool { return path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") }) {
+	for _, name := range files(t, func(name string) bool { return path.Ext(name) == ".go" && !isTest(name) }) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, read(t, name), 0)
 		require.NoError(t, err)
 		parsed[name] = file

@@ -53,7 +53,7 @@ func TestManualQuotesTestedCodeAndOutput(t *testing.T) {
 		if path.Ext(name) == ".go" {
 			sources["go"] = append(sources["go"], words(text, ""))
 		}
-		if strings.HasSuffix(name, "_test.go") || strings.Contains(name, "testdata/") {
+		if isTest(name) {
 			sources["text"] = append(sources["text"], words(text, "//"))
 		}
 	}

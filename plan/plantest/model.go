@@ -298,6 +298,7 @@ func (m *model) change(o *object, op plan.Operation) error {
 	case plan.Rename:
 		swapped := o.Temporary
 		if o.Key, o.Temporary = op.Key, false; swapped {
+			o.Health = observe.NotReady
 			return errors.Join(m.nameIsFree(o), m.claim(o, op.Claims))
 		}
 		return m.nameIsFree(o)
