@@ -86,7 +86,7 @@ func (a *Adapter) catalogWith(crds []Object) (kinds.Catalog, error) {
 	definitions := make([]object.Map, len(crds))
 	for i, crd := range crds {
 		var err error
-		if definitions[i], err = a.content(crd); err != nil {
+		if definitions[i], err = a.content(crd, nil); err != nil {
 			return kinds.Catalog{}, err
 		}
 		if !kinds.IsDefinition(definitions[i]) {

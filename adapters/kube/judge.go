@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
 	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
@@ -47,8 +48,16 @@ func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
 	if pair.Live == nil {
 		return h.byRecord(plan.Finding{}), nil
 	}
-	var err error
-	if h.request, err = j.request(pair.Desired, pair.Live); err != nil {
+	arena := convert.NewArena()
+	finding, err := h.hear(pair.Desired, pair.Live, arena)
+	if err == nil { // a finding is all text, but an error may refer to a value
+		arena.Release()
+	}
+	return finding, err
+}
+
+func (h *hearing) hear(desired, live Object, arena *convert.Arena) (_ plan.Finding, err error) {
+	if h.request, err = h.newRequest(desired, live, arena); err != nil {
 		return plan.Finding{}, err
 	}
 	result, err := dryrun.Apply(h.request)
@@ -64,12 +73,12 @@ func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
 	return h.inDoubt(finding, result.Doubt)
 }
 
-func (j *judge) request(desired, live Object) (req dryrun.Request, err error) {
+func (j *judge) newRequest(desired, live Object, arena *convert.Arena) (req dryrun.Request, err error) {
 	req = dryrun.Request{Manager: j.config.FieldManager, Catalog: j.catalog, Minor: j.config.ServerMinor, Ignore: j.marks}
-	if req.Desired, err = j.stated(desired); err != nil {
+	if req.Desired, err = j.stated(desired, arena); err != nil {
 		return req, err
 	}
-	if req.Live, err = j.content(live); err != nil || j.exact == nil {
+	if req.Live, err = j.content(live, arena); err != nil || j.exact == nil {
 		return req, err
 	}
 	kept, err := j.rules.CreateOnlyPaths(req.Desired, req.Live)
@@ -150,7 +159,7 @@ func (h *hearing) inDoubt(f plan.Finding, doubt dryrun.Doubt) (plan.Finding, err
 	var applied any
 	if h.applied != nil {
 		var err error
-		if applied, err = h.stated(h.applied); err != nil {
+		if applied, err = h.stated(h.applied, nil); err != nil {
 			return plan.Finding{}, err
 		}
 	}

@@ -74,12 +74,15 @@ func (a *Adapter) kindOf(obj Object) (schema.GroupVersionKind, error) {
 	return schema.GroupVersionKind{}, fmt.Errorf("%w: Config.Scheme does not name one kind for %T", ErrInvalidObject, obj)
 }
 
-// content returns an object as decoded JSON, which may be the object's own and must not be changed.
-func (a *Adapter) content(obj Object) (object.Map, error) { return a.read(obj, convert.Options{}) }
+// content returns an object as decoded JSON, which may be the object's own and must not be changed. It
+// lives as long as the arena, which may be nil.
+func (a *Adapter) content(obj Object, arena *convert.Arena) (object.Map, error) {
+	return a.read(obj, convert.Options{Arena: arena})
+}
 
 // stated is content for a desired object. A Go type cannot leave out its status, so that is never stated.
-func (a *Adapter) stated(obj Object) (object.Map, error) {
-	content, err := a.read(obj, convert.Options{UnsetScalars: true})
+func (a *Adapter) stated(obj Object, arena *convert.Arena) (object.Map, error) {
+	content, err := a.read(obj, convert.Options{UnsetScalars: true, Arena: arena})
 	if _, ok := obj.(runtime.Unstructured); !ok {
 		delete(content, "status")
 	}
@@ -87,11 +90,13 @@ func (a *Adapter) stated(obj Object) (object.Map, error) {
 }
 
 // outline is content that may lack the bulk, which says nothing of health.
-func (a *Adapter) outline(obj Object) (object.Map, error) { return a.read(obj, withoutBulk) }
+func (a *Adapter) outline(obj Object, arena *convert.Arena) (object.Map, error) {
+	return a.read(obj, convert.Options{Skip: bulk, Arena: arena})
+}
 
-var withoutBulk = convert.Options{Skip: []string{
+var bulk = []string{
 	"managedFields", "labels", "annotations", "template", "jobTemplate", "selector", "containers", "volumes", "data", "versions",
-}}
+}
 
 func (a *Adapter) read(obj Object, options convert.Options) (object.Map, error) {
 	gvk, err := a.kindOf(obj)

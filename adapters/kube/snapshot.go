@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
 	"github.com/reconplan/reconplan/adapters/kube/internal/health"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
@@ -76,7 +77,9 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 	if err != nil {
 		return observe.Instance{}, err
 	}
-	content, err := a.outline(obj)
+	arena := convert.NewArena()
+	defer arena.Release()
+	content, err := a.outline(obj, arena)
 	if err != nil {
 		return observe.Instance{}, err
 	}
@@ -131,7 +134,7 @@ func linkToContainers(instances []observe.Instance, definedKind func(crd Object)
 }
 
 func (a *Adapter) definedKind(crd Object) string {
-	content, _ := a.outline(crd) // it has been read once already
+	content, _ := a.outline(crd, nil) // it has been read once already
 	return schema.GroupKind{Group: object.String(content, "spec", "group"), Kind: object.String(content, "spec", "names", "kind")}.String()
 }
 
@@ -149,7 +152,9 @@ type Status struct {
 // Status judges a live object by the conventions of kstatus. A status that is about an earlier generation is
 // not ready, and a Job is ready once it is complete.
 func (a *Adapter) Status(obj Object) Status {
-	content, err := a.outline(obj)
+	arena := convert.NewArena()
+	defer arena.Release()
+	content, err := a.outline(obj, arena)
 	if err != nil {
 		return Status{Message: err.Error()}
 	}

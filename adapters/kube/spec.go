@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
 	"github.com/reconplan/reconplan/adapters/kube/internal/custom"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
 	"github.com/reconplan/reconplan/adapters/kube/internal/refs"
@@ -89,7 +90,7 @@ func (l *linker) index(r desired.Resource) {
 		}
 	}
 	if obj, ok := r.Value.(Object); ok && r.Key.Kind == definitionKind {
-		if content, err := l.adapter.content(obj); err == nil {
+		if content, err := l.adapter.content(obj, nil); err == nil {
 			if catalog, err := l.catalog.With(content); err != nil {
 				l.fail(r.Key, err)
 			} else {
@@ -118,13 +119,16 @@ func (l *linker) withNeeds(self desired.Key, value any, needs []desired.Need) []
 	if !ok {
 		return needs
 	}
-	content, err := l.adapter.stated(obj)
+	arena := convert.NewArena()
+	content, err := l.adapter.stated(obj, arena)
 	var found []refs.Ref
 	if err == nil {
 		found, err = refs.Of(content, l.catalog)
 	}
 	if err != nil {
 		l.fail(self, err)
+	} else {
+		arena.Release()
 	}
 	needs = slices.Clip(needs)
 	for _, ref := range found {

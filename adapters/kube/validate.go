@@ -23,7 +23,7 @@ func (a *Adapter) Validate(obj Object) error {
 	if err != nil {
 		return err
 	}
-	stated, err := a.stated(obj)
+	stated, err := a.stated(obj, nil)
 	if err != nil {
 		return err
 	}

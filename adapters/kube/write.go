@@ -25,11 +25,11 @@ func (a *Adapter) Manifest(op plan.Operation) (*unstructured.Unstructured, error
 	}
 	req := dryrun.Request{Catalog: a.catalog, Ignore: patternsOf(op.Keep)}
 	var err error
-	if req.Desired, err = a.stated(obj); err != nil {
+	if req.Desired, err = a.stated(obj, nil); err != nil {
 		return nil, err
 	}
 	if len(op.Keep) > 0 {
-		if req.Live, err = a.content(observed(op)); err != nil {
+		if req.Live, err = a.content(observed(op), nil); err != nil {
 			return nil, err
 		}
 	}

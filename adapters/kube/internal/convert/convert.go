@@ -23,6 +23,8 @@ type Options struct {
 	Skip []string
 	// UnsetScalars leaves out the zero values that omitempty cannot, as they are structs: an unset port, say.
 	UnsetScalars bool
+	// Arena, if set, lends the maps.
+	Arena *Arena
 }
 
 // Object returns what encoding/json would write for a pointer to a struct, as the API server would decode it.
@@ -77,7 +79,7 @@ func (o *Options) container(v reflect.Value, elem *layout, depth int) (_ any, er
 }
 
 func (o *Options) entries(v reflect.Value, elem *layout, depth int) (_ any, err error) {
-	entries := make(object.Map, v.Len())
+	entries := o.Arena.newMap(v.Len())
 	if texts, ok := reflect.TypeAssert[map[string]string](v); ok {
 		for name, text := range texts {
 			entries[name] = text
@@ -122,7 +124,7 @@ func (o *Options) fields(v reflect.Value, l *layout, depth int) (any, error) {
 			entries = append(entries, entry{f.name, value})
 		}
 	}
-	fields := make(object.Map, len(entries))
+	fields := o.Arena.newMap(len(entries))
 	for _, e := range entries {
 		fields[e.name] = e.value
 	}

@@ -34,7 +34,9 @@ func (f *field) omits(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Struct:
 		return false
-	case reflect.Slice, reflect.Map, reflect.Array:
+	case reflect.Pointer:
+		return v.IsNil() // null, if it is not omitted
+	case reflect.String, reflect.Slice, reflect.Map, reflect.Array:
 		return f.omitEmpty && v.Len() == 0
 	}
 	return f.omitEmpty && v.IsZero()
