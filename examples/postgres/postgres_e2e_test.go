@@ -37,12 +37,9 @@ func playUpgrade(s *stage) {
 	claims := s.claims()
 	require.Len(s, claims, 3)
 
-	var reasons []string
-	s.rollOut(func() { reasons = append(reasons, s.cluster.Status.Reason) })
-	const why = `outdated image (image: "postgres:18.0" → "postgres:18.1")`
-	assert.Contains(s, reasons, "delete Pod db-2: "+why)
+	s.rollOut(func() {})
 	for _, name := range []string{"db-1", "db-2", "db-3"} {
-		s.awaitEvent("Deleted", "delete Pod "+name+": "+why)
+		s.awaitEvent("Deleted", "delete Pod "+name+": "+whyUpgrade)
 	}
 	s.awaitEvent("Switchover", "from db-1 to db-2")
 	assert.Equal(s, "db-2", s.cluster.Status.CurrentPrimary)

@@ -29,6 +29,8 @@ type stage struct {
 	cluster    *Cluster
 }
 
+const whyUpgrade = `outdated image (image: "postgres:18.0" → "postgres:18.1")`
+
 var lags = map[string]string{"db-1": "0", "db-2": "10", "db-3": "900", "db-4": "5000"}
 
 // newStage returns the sample Cluster, running.
@@ -192,7 +194,7 @@ func (s *stage) rollOut(between func()) {
 		writes []string
 	}{
 		{func(string) { s.upgrade() }, "", []string{"delete pods/db-3"}},
-		{s.reap, "db-3", []string{"apply pods/db-3"}},
+		{func(pod string) { s.reap(pod); s.awaitStatus(Progressing, "delete Pod db-2: "+whyUpgrade) }, "db-3", []string{"apply pods/db-3"}},
 		{s.start, "db-3", []string{"delete pods/db-2"}},
 		{s.reap, "db-2", []string{"apply pods/db-2"}},
 		{func(pod string) { s.start(pod); s.awaitStatus(Progressing, "switching over") }, "db-2", nil},
