@@ -21,7 +21,7 @@ func ExampleRecord_Parse() {
 func ExampleTracker() {
 	web, now := desired.Key{Kind: "pod", Name: "web"}, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	var tracker observe.Tracker
-	tracker.NoteWrite(observe.Note{Issued: observe.Issued{Key: web, ID: "p1", Write: observe.Create}}, now)
+	tracker.NoteWrite(observe.Note{Issued: observe.Issued{Key: web, ID: "p1", Write: observe.WriteCreate}}, now)
 
 	lagging, _ := observe.New()
 	fmt.Println("in flight:", len(tracker.Overlay(lagging, now).Issued()))

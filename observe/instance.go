@@ -95,9 +95,9 @@ func (p Phase) String() string { return text.Enum(p, "running", "stopped", "comp
 // Health says whether an instance serves.
 type Health uint8
 
-// The states of health. Unknown is not ready.
+// The states of health. Unknown health is not ready.
 const (
-	Unknown Health = iota
+	HealthUnknown Health = iota
 	Ready
 	NotReady
 )

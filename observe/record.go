@@ -22,9 +22,9 @@ var (
 // itself: in an annotation, a label or a column. Most callers only pass its
 // text from an operation to the runtime, and from there to [Instance].
 type Record struct {
-	Owner  string
-	Digest hash.Digest // of the value that was written
-	Rules  string      // the ID of the hasher that made Digest
+	Owner   string
+	Digest  hash.Digest // of the value that was written
+	RulesID string      // the ID of the hasher that made Digest
 
 	Protect, Retain bool
 
@@ -59,7 +59,7 @@ func (r Record) String() string {
 			b, separator = appendEscaped(append(b, separator), part), '/'
 		}
 	}
-	for i, s := range [...]string{r.Owner, string(r.Digest), r.Rules} {
+	for i, s := range [...]string{r.Owner, string(r.Digest), r.RulesID} {
 		if s != "" {
 			field("odh"[i], s)
 		}
@@ -135,7 +135,7 @@ func (r *Record) parseField(s string) (size int, ok bool) {
 	case 'd':
 		ok, r.Digest = n == 1 && r.Digest == "", hash.Digest(parts[0])
 	case 'h':
-		ok, r.Rules = n == 1 && r.Rules == "", parts[0]
+		ok, r.RulesID = n == 1 && r.RulesID == "", parts[0]
 	case 'p':
 		ok, r.Protect = n == 0, true
 	case 'r':

@@ -18,7 +18,7 @@ import (
 var version1 = map[string]observe.Record{
 	`r1{}`: {},
 	`r1{o=shop;d=v1-abc;h=rules123;p;r}`: {
-		Owner: "shop", Digest: "v1-abc", Rules: "rules123", Protect: true, Retain: true,
+		Owner: "shop", Digest: "v1-abc", RulesID: "rules123", Protect: true, Retain: true,
 	},
 	`r1{c=port:80;c=name:web;u=config/prod/app;a=network//net/n1;b=pod//db/c41/2;b=pod//x//3}`: {
 		Claims: []string{"port:80", "name:web"},

@@ -135,15 +135,15 @@ type Issued struct {
 	Key     desired.Key
 	Ordinal int
 	ID      string // may be empty for a create
-	Write   Write
+	Write   WriteKind
 }
 
-// Write is the sort of an [Issued] write.
-type Write uint8
+// WriteKind is the sort of an [Issued] write.
+type WriteKind uint8
 
 // The sorts of write.
 const (
-	Create Write = iota
-	Update       // any change to an existing instance
-	Delete
+	WriteCreate WriteKind = iota
+	WriteUpdate           // any change to an existing instance
+	WriteDelete
 )

@@ -45,7 +45,7 @@ type memory struct {
 	healthVersion string
 
 	inFlight bool
-	write    Write
+	write    WriteKind
 	beside   string   // the id of the instance that a create is not
 	over     []string // the versions that show the write is not seen yet
 	at       time.Time
@@ -66,8 +66,8 @@ type Note struct {
 	Applied any
 }
 
-// Status is what a Tracker knows of one key.
-type Status struct {
+// KeyStatus is what a Tracker knows of one key.
+type KeyStatus struct {
 	Key      desired.Key
 	Desired  bool   // false for a dropped key that has not been seen gone
 	Applied  bool   // all that it knows of the key has the desired value
@@ -116,7 +116,7 @@ func sameValue(a, b any) bool {
 // NoteWrite remembers a write, as in flight until a snapshot shows it.
 func (t *Tracker) NoteWrite(n Note, now time.Time) {
 	t.update(n.Key, replica{n.Ordinal, n.ID}, func(m *memory) {
-		if m.health, m.healthVersion = Unknown, ""; n.Write == Create {
+		if m.health, m.healthVersion = HealthUnknown, ""; n.Write == WriteCreate {
 			*m = memory{beside: n.Replaces, over: m.over} // without ids, only versions tell it from what was deleted
 		}
 		if n.Applied != nil {
@@ -124,10 +124,10 @@ func (t *Tracker) NoteWrite(n Note, now time.Time) {
 		}
 		if n.Before != "" && n.Before != n.After {
 			m.over = append(m.over, n.Before)
-		} else if n.Write == Update {
+		} else if n.Write == WriteUpdate {
 			return // no snapshot could tell that it is behind
 		}
-		if n.Write != Update || !m.inFlight { // a create stays one until it is seen
+		if n.Write != WriteUpdate || !m.inFlight { // a create stays one until it is seen
 			m.write = n.Write
 		}
 		m.inFlight, m.at = true, now
@@ -190,7 +190,7 @@ func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 	}
 	for key, replicas := range before {
 		for r, m := range replicas {
-			awaited := m.inFlight && m.write == Create && now.Sub(m.at) < cmp.Or(t.Expiry, DefaultExpiry)
+			awaited := m.inFlight && m.write == WriteCreate && now.Sub(m.at) < cmp.Or(t.Expiry, DefaultExpiry)
 			if awaited || slices.ContainsFunc(w.Unobserved, func(u desired.Key) bool { return covers(u, key) }) {
 				keep(key, r, m)
 			}
@@ -219,20 +219,20 @@ func recall(replicas map[replica]memory, r replica) (memory, bool) {
 
 // meet exchanges what is remembered and what is observed of one instance.
 func (m *memory) meet(in *Instance) {
-	if m.write == Delete {
+	if m.write == WriteDelete {
 		m.inFlight = m.inFlight && in.Phase != Terminating
 	} else {
-		m.inFlight, m.write = m.inFlight && slices.Contains(m.over, in.Version), Update
+		m.inFlight, m.write = m.inFlight && slices.Contains(m.over, in.Version), WriteUpdate
 	}
 	if in.Applied == nil {
 		in.Applied = m.applied
 	}
-	if in.Health == Unknown {
+	if in.Health == HealthUnknown {
 		in.Health, in.HealthVersion = m.health, m.healthVersion
 	}
 	m.health, m.healthVersion = in.Health, cmp.Or(in.HealthVersion, in.Version)
 	if in.Health == Ready && !in.Ready() {
-		m.health = Unknown
+		m.health = HealthUnknown
 	}
 }
 
@@ -242,7 +242,7 @@ func covers(unobserved, key desired.Key) bool {
 }
 
 // Status returns every desired or remembered key, in order.
-func (t *Tracker) Status() []Status {
+func (t *Tracker) Status() []KeyStatus {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	keys := slices.Collect(maps.Keys(t.keys))
@@ -250,16 +250,16 @@ func (t *Tracker) Status() []Status {
 		keys = append(keys, r.Key)
 	}
 	slices.SortFunc(keys, desired.Key.Compare)
-	var all []Status
+	var all []KeyStatus
 	for _, key := range slices.Compact(keys) {
 		replicas := t.keys[key]
-		s := Status{Key: key}
+		s := KeyStatus{Key: key}
 		if _, s.Desired = t.spec.Get(key); len(replicas) > 0 {
 			s.Applied, s.Health = s.Desired, Ready
 		}
 		for _, m := range replicas {
 			s.InFlight = s.InFlight || m.inFlight
-			if m.inFlight && m.write == Delete && len(replicas) > 1 {
+			if m.inFlight && m.write == WriteDelete && len(replicas) > 1 {
 				continue // on its way out
 			}
 			s.Applied = s.Applied && m.current

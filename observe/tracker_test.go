@@ -15,7 +15,7 @@ import (
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func note(write observe.Write, id, before, after string) observe.Note {
+func note(write observe.WriteKind, id, before, after string) observe.Note {
 	return observe.Note{Issued: observe.Issued{Key: web, ID: id, Write: write}, Before: before, After: after}
 }
 
@@ -23,10 +23,10 @@ func TestTrackerKnowsWhatIsInFlight(t *testing.T) {
 	type (
 		notes  = []observe.Note
 		seen   = []observe.Instance
-		writes = []observe.Write
+		writes = []observe.WriteKind
 	)
 	at := func(version string) seen { return seen{{Key: web, ID: "p", Version: version}} }
-	create, update, remove := note(observe.Create, "p", "", "1"), note(observe.Update, "p", "1", "2"), note(observe.Delete, "p", "1", "")
+	create, update, remove := note(observe.WriteCreate, "p", "", "1"), note(observe.WriteUpdate, "p", "1", "2"), note(observe.WriteDelete, "p", "1", "")
 	for _, c := range []struct {
 		name  string
 		notes notes
@@ -34,18 +34,18 @@ func TestTrackerKnowsWhatIsInFlight(t *testing.T) {
 		later time.Duration
 		want  writes
 	}{
-		{"a create that is not seen", notes{create}, nil, 0, writes{observe.Create}},
-		{"a create beside an old instance", notes{create}, seen{{Key: web, ID: "old"}}, 0, writes{observe.Create}},
+		{"a create that is not seen", notes{create}, nil, 0, writes{observe.WriteCreate}},
+		{"a create beside an old instance", notes{create}, seen{{Key: web, ID: "old"}}, 0, writes{observe.WriteCreate}},
 		{"a create that is seen", notes{create}, at("1"), 0, nil},
-		{"a create without an id", notes{note(observe.Create, "", "", "")}, at("1"), 0, nil},
+		{"a create without an id", notes{note(observe.WriteCreate, "", "", "")}, at("1"), 0, nil},
 		{"a create that has expired", notes{create}, nil, observe.DefaultExpiry, nil},
-		{"a create and an update, neither seen", notes{create, update}, nil, 0, writes{observe.Create}},
-		{"a create that is seen, and an update that is not", notes{create, update}, at("1"), 0, writes{observe.Update}},
-		{"two updates, one seen", notes{update, note(observe.Update, "p", "2", "3")}, at("2"), 0, writes{observe.Update}},
+		{"a create and an update, neither seen", notes{create, update}, nil, 0, writes{observe.WriteCreate}},
+		{"a create that is seen, and an update that is not", notes{create, update}, at("1"), 0, writes{observe.WriteUpdate}},
+		{"two updates, one seen", notes{update, note(observe.WriteUpdate, "p", "2", "3")}, at("2"), 0, writes{observe.WriteUpdate}},
 		{"an update that is seen, or overtaken", notes{update}, at("5"), 0, nil},
-		{"an update that changed nothing", notes{note(observe.Update, "p", "1", "1")}, at("1"), 0, nil},
+		{"an update that changed nothing", notes{note(observe.WriteUpdate, "p", "1", "1")}, at("1"), 0, nil},
 		{"an update of what is gone", notes{update}, nil, 0, nil},
-		{"a delete that is not seen", notes{remove}, at("1"), 0, writes{observe.Delete}},
+		{"a delete that is not seen", notes{remove}, at("1"), 0, writes{observe.WriteDelete}},
 		{"a delete that has begun", notes{remove}, seen{{Key: web, ID: "p", Phase: observe.Terminating}}, 0, nil},
 		{"a delete that is done", notes{remove}, nil, 0, nil},
 	} {
@@ -76,7 +76,7 @@ func TestTrackerAcrossDesiredSets(t *testing.T) {
 	overlaid := func() observe.Instance { return slices.Collect(tracker.Overlay(live, noon).All())[0] }
 
 	want(desired.Resource{Key: web, Value: "a"}, desired.Resource{Key: db})
-	created := note(observe.Create, "p", "", "1")
+	created := note(observe.WriteCreate, "p", "", "1")
 	created.Applied = "a"
 	tracker.NoteWrite(created, noon)
 	tracker.NoteHealth(observe.Instance{Key: web, ID: "p", Version: "1", Health: observe.Ready})
@@ -84,15 +84,15 @@ func TestTrackerAcrossDesiredSets(t *testing.T) {
 	assert.Equal(t, "a", first.Applied)
 	assert.True(t, first.Ready())
 	assert.Nil(t, slices.Collect(live.All())[0].Applied, "the snapshot is not changed")
-	applied := observe.Status{Key: web, Desired: true, Applied: true, Health: observe.Ready}
-	assert.Equal(t, []observe.Status{{Key: db, Desired: true}, applied}, tracker.Status())
+	applied := observe.KeyStatus{Key: web, Desired: true, Applied: true, Health: observe.Ready}
+	assert.Equal(t, []observe.KeyStatus{{Key: db, Desired: true}, applied}, tracker.Status())
 
 	want(desired.Resource{Key: web, Value: "a"})
-	assert.Equal(t, []observe.Status{applied}, tracker.Status(), "the same value stays applied")
+	assert.Equal(t, []observe.KeyStatus{applied}, tracker.Status(), "the same value stays applied")
 
 	want(desired.Resource{Key: web, Value: "b"})
 	assert.Equal(t, "a", overlaid().Applied)
-	assert.Equal(t, []observe.Status{{Key: web, Desired: true, Health: observe.Ready}}, tracker.Status())
+	assert.Equal(t, []observe.KeyStatus{{Key: web, Desired: true, Health: observe.Ready}}, tracker.Status())
 
 	live = snapshot(t, observe.Instance{Key: web, ID: "p", Version: "2"})
 	newer := overlaid()
@@ -100,7 +100,7 @@ func TestTrackerAcrossDesiredSets(t *testing.T) {
 
 	want()
 	tracker.Overlay(snapshot(t).WithUnobserved(desired.Key{Kind: "pod"}), noon)
-	assert.Equal(t, []observe.Status{{Key: web}}, tracker.Status(), "a dropped key stays until it is seen gone")
+	assert.Equal(t, []observe.KeyStatus{{Key: web}}, tracker.Status(), "a dropped key stays until it is seen gone")
 	tracker.Overlay(snapshot(t), noon)
 	assert.Empty(t, tracker.Status())
 }
@@ -108,8 +108,8 @@ func TestTrackerAcrossDesiredSets(t *testing.T) {
 func TestTrackerForgetsHealthOnAWrite(t *testing.T) {
 	var tracker observe.Tracker
 	tracker.NoteHealth(observe.Instance{Key: web, ID: "p", Health: observe.Ready})
-	tracker.NoteWrite(note(observe.Update, "p", "", ""), noon)
-	assert.Equal(t, []observe.Status{{Key: web}}, tracker.Status())
+	tracker.NoteWrite(note(observe.WriteUpdate, "p", "", ""), noon)
+	assert.Equal(t, []observe.KeyStatus{{Key: web}}, tracker.Status())
 }
 
 func TestTrackerIsSafeForConcurrentUse(t *testing.T) {

@@ -14,11 +14,11 @@ func (b *builder) standFast(in *instance) {
 			return
 		}
 		message := in.target().String() + " stays, and " + [...]string{"uses it", "is attached to it", "is bound to it"}[link]
-		h := newHold(target.target(), Bystander, message, "remove or change "+in.target().String())
-		if cause := in.why(); cause != nil && cause.Code != Foreign && !cause.quiet {
-			h.Code = Blocked
+		h := newHold(target.target(), HoldBystander, message, "remove or change "+in.target().String())
+		if cause := in.why(); cause != nil && cause.Code != HoldForeign && !cause.quiet {
+			h.Code = HoldBlocked
 			h.causedBy(cause)
-		} else if cause != nil && cause.Code == Left {
+		} else if cause != nil && cause.Code == HoldLeft {
 			h.causedBy(cause)
 		}
 		if in.fate == forgotten {
@@ -73,9 +73,9 @@ func (b *builder) holdReplacementsFor(in *instance) {
 			if !s.arrives() {
 				continue
 			}
-			h := newHold(s.target(), Bystander, in.target().String()+" would have to be stopped and started, and cannot be", "remove or change "+in.target().String())
+			h := newHold(s.target(), HoldBystander, in.target().String()+" would have to be stopped and started, and cannot be", "remove or change "+in.target().String())
 			if cause := in.why(); cause != nil {
-				h.Code = Blocked
+				h.Code = HoldBlocked
 				h.causedBy(cause)
 			}
 			b.holdSlot(s, h)

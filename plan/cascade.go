@@ -78,7 +78,7 @@ func (c *hastener) spread() {
 			case holder.doomed() && (t.link == desired.Bound || holder.slot == nil || holder.is(terminating)):
 				c.hasten(holder, early)
 			case t.link == desired.Bound && holder.fate == serves && holder.slot != nil && holder.slot.held == nil:
-				holder.outdated = Rebound // it was kept, or is bound to one that was
+				holder.outdated = ReasonRebound // it was kept, or is bound to one that was
 				if c.replace(holder.slot, holder); holder.doomed() {
 					c.hasten(holder, early)
 				}

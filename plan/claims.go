@@ -109,7 +109,7 @@ func (b *builder) holdClaims() {
 			continue
 		}
 		conflict := func(claim, by string, cause *hold) {
-			h := newHold(s.target(), ClaimConflict, strconv.Quote(claim)+" is taken by "+by, "remove or change what has it")
+			h := newHold(s.target(), HoldClaimConflict, strconv.Quote(claim)+" is taken by "+by, "remove or change what has it")
 			if cause != nil && !cause.quiet {
 				h.causedBy(cause)
 			}

@@ -121,7 +121,7 @@ func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
 		with.Findings = slices.Clip(with.Findings)
 	}
 	if with.Impact <= diff.Deferred {
-		with.code = ContentChanged
+		with.code = ReasonContentChanged
 	}
 	with.cause = to
 	with.add(Finding{Impact: impact, Message: "the content of " + to.key.String() + " has changed"})

@@ -118,7 +118,7 @@ func (b *builder) breakCycles() bool {
 		return true
 	}
 	for _, in := range b.waitingOnCycles(claimed) {
-		b.holdTaker(in.slot, newHold(in.slot.target(), ClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
+		b.holdTaker(in.slot, newHold(in.slot.target(), HoldClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"))
 	}
 	if b.spreadHolds(); b.heldMore {
 		return false

@@ -24,14 +24,14 @@ func (b *builder) decide() {
 		if g.blocked, g.stuck = false, false; b.wanted(g) {
 			b.decideGroup(g)
 		} else {
-			b.retireAll(g, Destroyed)
+			b.retireAll(g, ReasonDestroyed)
 		}
 	}
 	for g := range each(b.groups[len(b.spec.Resources):]) {
 		if g.stuck = false; b.options.Destroy {
-			b.retireAll(g, Destroyed)
+			b.retireAll(g, ReasonDestroyed)
 		} else if b.options.Prune {
-			b.retireAll(g, Pruned)
+			b.retireAll(g, ReasonPruned)
 		}
 	}
 }
@@ -62,7 +62,7 @@ func (b *builder) decideGroup(g *group) {
 	}
 	for in := range each(g.instances) {
 		if in.slot == nil && (in.is(terminating) || b.disposal(in) != Abandon) {
-			b.retire(in, ScaledDown)
+			b.retire(in, ReasonScaledDown)
 		}
 		if g.barrier != nil && in.fate == stays && !in.is(temporary) {
 			in.fate, g.exists = serves, true
@@ -96,9 +96,9 @@ func (b *builder) outdated(in *instance) ReasonCode {
 	case in.impact() > limit:
 		return in.verdict.code
 	case g.policy == force:
-		return Forced
+		return ReasonForced
 	case g.policy != keep && b.staleBinding(in) != nil:
-		return Rebound
+		return ReasonRebound
 	}
 	return noReason
 }
@@ -240,7 +240,7 @@ func (b *builder) retireOthers(s *slot) {
 		if in == s.current || in.is(terminating) {
 			continue
 		}
-		in.outdated = cmp.Or(in.outdated, Duplicate)
+		in.outdated = cmp.Or(in.outdated, ReasonDuplicate)
 		switch disposal := b.disposal(in); {
 		case disposal == Abandon, in.pinned != nil:
 			in.fate = stays
@@ -265,7 +265,7 @@ func (b *builder) disposal(in *instance) Disposal {
 		digest, _ := b.digest(g, in.member, in.ordinal, func() []observe.Link { return boundLinks(in.Instance, &record) })
 		var err error
 		if v.disposal, err = g.kind.dispose(in.subject(&record, digest)); err != nil {
-			b.pin(in, newHold(in.target(), CheckFailed, "Dispose: "+err.Error(), ""))
+			b.pin(in, newHold(in.target(), HoldCheckFailed, "Dispose: "+err.Error(), ""))
 		}
 		v.asked = true
 	}
@@ -304,7 +304,7 @@ func (b *builder) retire(in *instance, why ReasonCode) {
 	switch in.outdated = why; {
 	case in.is(terminating):
 	case in.is(untouchable):
-		if code := in.pinned.Code; code != Foreign && code != InFlight {
+		if code := in.pinned.Code; code != HoldForeign && code != HoldInFlight {
 			b.list(in.pinned)
 		}
 	case in.pinned != nil:

@@ -17,13 +17,13 @@ import (
 type learned map[*instance]Done
 
 func (in *instance) target() Target {
-	return Target{Key: *in.group.key, Ordinal: in.ordinal, Instance: in.ID}
+	return Target{Key: *in.group.key, Ordinal: in.ordinal, InstanceID: in.ID}
 }
 
 func (s *slot) target() Target {
 	t := Target{Key: *s.group.key, Ordinal: s.ordinal}
 	if in := s.incumbent(); in != nil {
-		t.Instance = in.ID
+		t.InstanceID = in.ID
 	}
 	return t
 }
@@ -31,14 +31,14 @@ func (s *slot) target() Target {
 func (l learned) target(in *instance) Target {
 	t := in.target()
 	if done, ok := l[in]; ok {
-		t.Instance = done.ID
+		t.InstanceID = done.ID
 	}
 	return t
 }
 
 func (l learned) link(to *instance, link desired.Link) observe.Link {
 	t := l.target(to)
-	return observe.Link{On: t.Key, Link: link, ID: t.Instance, Ordinal: t.Ordinal}
+	return observe.Link{On: t.Key, Link: link, ID: t.InstanceID, Ordinal: t.Ordinal}
 }
 
 // outline returns operation i without its Write, which is costly.
@@ -84,7 +84,7 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	case Attach:
 		op.Tolerates = ErrExists
 	case Await:
-		if s.until == Gone {
+		if s.until == UntilGone {
 			op.Tolerates = ErrNotFound
 		}
 	case Delete, Stop, Detach, Forget:
@@ -134,7 +134,7 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 		return boundLinks(&observe.Instance{}, &observe.Record{Links: op.Links})
 	})
 	record = observe.Record{
-		Owner: b.options.Owner, Digest: op.Digest, Rules: k.recordedID,
+		Owner: b.options.Owner, Digest: op.Digest, RulesID: k.recordedID,
 		Protect: g.resource.Protect, Retain: g.resource.Retain,
 		Claims: op.Claims, Links: op.Links, Content: b.contentRecord(in.slot, before.Content),
 	}
@@ -143,13 +143,13 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 	}
 	w := in.slot.work
 	if g.checksOnly() && in.is(recorded) && (w.write == noAction || w.write == Stamp) {
-		record.Digest, record.Rules = before.Digest, before.Rules // nothing has shown them out of date
+		record.Digest, record.RulesID = before.Digest, before.RulesID // nothing has shown them out of date
 	}
 	if k.Record == Rewritable || k.Record == WriteOnce && op.Action == Create {
 		op.Record = record.String()
 	}
 	if err == nil {
-		op.Keep, err = keptPaths(op, in)
+		op.KeepPaths, err = keptPaths(op, in)
 	}
 	return err
 }

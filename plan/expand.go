@@ -46,7 +46,7 @@ func (b *builder) expand() {
 
 func (b *builder) expandGroup(g *group) {
 	if set := g.set; set != nil && set.successor != nil {
-		b.trail(set.leader).handOver = b.add(step{on: set.leader, action: HandOver, peer: set.successor.current, why: LeaderLast})
+		b.trail(set.leader).handOver = b.add(step{on: set.leader, action: HandOver, peer: set.successor.current, why: ReasonLeaderLast})
 	}
 	for in := range each(g.instances) {
 		if in.slot == nil {
@@ -92,14 +92,14 @@ func (b *builder) expandExit(in *instance) {
 		}
 	case in.is(inFlight):
 		if concern {
-			b.add(step{on: in, action: Await, until: Seen, why: Issued})
+			b.add(step{on: in, action: Await, until: UntilSeen, why: ReasonIssued})
 		}
 	case in.fate == forgotten:
-		b.trail(in).remove = b.add(step{on: in, action: Forget, why: Retained})
+		b.trail(in).remove = b.add(step{on: in, action: Forget, why: ReasonRetained})
 	case in.doomed():
 		t, running := b.trail(in), in.group.kind.Startable && in.running()
 		if by := b.pausedBy(in); by != nil {
-			t.stop, t.paused = b.disrupt(step{on: in, action: Stop, why: Paused, cause: by}), true
+			t.stop, t.paused = b.disrupt(step{on: in, action: Stop, why: ReasonPaused, cause: by}), true
 		}
 		b.detach(in, func(*tie) bool { return true })
 		if running && !t.paused {
@@ -124,9 +124,9 @@ func (b *builder) expandWork(s *slot) {
 		}
 	}
 	if w.stop {
-		st := step{on: in, action: Stop, why: RunState}
+		st := step{on: in, action: Stop, why: ReasonRunState}
 		if w.pausedBy != nil {
-			st.why, st.cause = Paused, w.pausedBy
+			st.why, st.cause = ReasonPaused, w.pausedBy
 		}
 		b.trail(in).stop, b.trail(in).paused = b.disrupt(st), w.pausedBy != nil
 	}
@@ -134,23 +134,23 @@ func (b *builder) expandWork(s *slot) {
 
 	switch {
 	case w.run:
-		put(b.add(step{on: in, action: Run, why: Task}))
+		put(b.add(step{on: in, action: Run, why: ReasonTask}))
 	case w.first != 0:
-		take(b.add(step{on: in, action: Rename, why: Swapped}))
+		take(b.add(step{on: in, action: Rename, why: ReasonSwapped}))
 	case w.create:
 		take(b.add(step{on: in, action: Create}))
 	case w.rename && in.is(temporary):
-		b.trail(in).rename = b.add(step{on: in, action: Rename, why: Swapped})
+		b.trail(in).rename = b.add(step{on: in, action: Rename, why: ReasonSwapped})
 		take(b.trail(in).rename)
 	case w.rename:
-		b.trail(in).rename = put(b.add(step{on: in, action: Rename, why: Moved}))
+		b.trail(in).rename = put(b.add(step{on: in, action: Rename, why: ReasonMoved}))
 	}
 	// What need not be detached early stays attached until its successor is there.
 	for _, id := range b.detach(in, func(t *tie) bool { return t.to.fate < awaited }) {
 		put(id)
 	}
 	if w.recordOnly {
-		w.written = b.add(step{on: in, action: w.write, why: StaleRecord})
+		w.written = b.add(step{on: in, action: w.write, why: ReasonStaleRecord})
 	} else if w.write != noAction {
 		w.written = b.disrupt(step{on: in, action: w.write})
 	}
@@ -158,12 +158,12 @@ func (b *builder) expandWork(s *slot) {
 		take(w.written)
 	}
 	for _, to := range w.attach {
-		put(b.add(step{on: in, action: Attach, peer: b.provider(to), why: Relinked, cause: to}))
+		put(b.add(step{on: in, action: Attach, peer: b.provider(to), why: ReasonRelinked, cause: to}))
 	}
 	if w.start {
-		st := step{on: in, action: Start, why: RunState}
+		st := step{on: in, action: Start, why: ReasonRunState}
 		if w.pausedBy != nil {
-			st.why, st.cause = Paused, w.pausedBy
+			st.why, st.cause = ReasonPaused, w.pausedBy
 		}
 		take(b.add(st))
 	}
@@ -173,7 +173,7 @@ func (b *builder) expandWork(s *slot) {
 func (b *builder) detach(in *instance, chosen func(*tie) bool) (ids []stepID) {
 	for t := range each(in.ties) {
 		if t.undone && chosen(t) {
-			id := b.disrupt(step{on: in, action: Detach, peer: t.to, why: Relinked, cause: t.group})
+			id := b.disrupt(step{on: in, action: Detach, peer: t.to, why: ReasonRelinked, cause: t.group})
 			if ids = append(ids, id); b.detaches == nil {
 				b.detaches = map[*tie]stepID{}
 			}
@@ -236,7 +236,7 @@ func (b *builder) gone(in *instance) stepID {
 	if t.gone == 0 && in.group.kind.SyncDelete && t.remove != 0 {
 		t.gone = t.remove
 	} else if t.gone == 0 {
-		t.gone = b.add(step{on: in, action: Await, until: Gone, why: Terminating, optional: true})
+		t.gone = b.add(step{on: in, action: Await, until: UntilGone, why: ReasonTerminating, optional: true})
 	}
 	return t.gone
 }
@@ -250,7 +250,7 @@ func (b *builder) ready(s *slot, why ReasonCode, cause *group) stepID {
 	}
 	t := b.trail(in)
 	if t.ready == 0 {
-		t.ready = b.add(step{on: in, action: Await, until: Ready, why: why, cause: cause, optional: true})
+		t.ready = b.add(step{on: in, action: Await, until: UntilReady, why: why, cause: cause, optional: true})
 	}
 	return t.ready
 }

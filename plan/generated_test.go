@@ -66,7 +66,7 @@ func TestGeneratedScenarios(t *testing.T) {
 	for action := plan.Create; action <= plan.Join; action++ {
 		assert.NotZero(t, actions[action], "no plan had the action %v", action)
 	}
-	for code := plan.NeedsApproval; code <= plan.Blocked; code++ {
+	for code := plan.HoldNeedsApproval; code <= plan.HoldBlocked; code++ {
 		assert.NotZero(t, holds[code], "no plan had the hold %v", code)
 	}
 }

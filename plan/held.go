@@ -38,23 +38,23 @@ type HoldCode uint8
 
 // The causes of holds.
 const (
-	NeedsApproval HoldCode = iota + 1 // it holds data, or is a leader that waits for approval
-	Protected                         // it is protected or retained
-	Forbidden                         // the change is forbidden, and no approval lifts that
-	Foreign                           // it is someone else's, or nobody's
-	Unavailable                       // something that must exist does not, and the plan cannot create it
-	NotObserved                       // it could not be observed
-	Left                              // it is left alone, fenced, or not targeted
-	Bystander                         // something that stays holds what would be deleted
-	OverBudget                        // no order keeps the rollout's budget
-	NoSuccessor                       // the leader has nobody to hand over to
-	ClaimConflict                     // a claim is taken, or claims cannot be ordered
-	EmptySpec                         // it would be pruned against an empty spec
-	CheckFailed                       // a check failed, and no other found a change
-	BadRecord                         // its record is unreadable, or from a newer release
-	Ambiguous                         // the snapshot contradicts itself about it
-	InFlight                          // a write is not seen yet; only ever a Cause
-	Blocked                           // it waits for its Cause
+	HoldNeedsApproval HoldCode = iota + 1 // it holds data, or is a leader that waits for approval
+	HoldProtected                         // it is protected or retained
+	HoldForbidden                         // the change is forbidden, and no approval lifts that
+	HoldForeign                           // it is someone else's, or nobody's
+	HoldUnavailable                       // something that must exist does not, and the plan cannot create it
+	HoldNotObserved                       // it could not be observed
+	HoldLeft                              // it is left alone, fenced, or not targeted
+	HoldBystander                         // something that stays holds what would be deleted
+	HoldOverBudget                        // no order keeps the rollout's budget
+	HoldNoSuccessor                       // the leader has nobody to hand over to
+	HoldClaimConflict                     // a claim is taken, or claims cannot be ordered
+	HoldEmptySpec                         // it would be pruned against an empty spec
+	HoldCheckFailed                       // a check failed, and no other found a change
+	HoldBadRecord                         // its record is unreadable, or from a newer release
+	HoldAmbiguous                         // the snapshot contradicts itself about it
+	HoldInFlight                          // a write is not seen yet; only ever a Cause
+	HoldBlocked                           // it waits for its Cause
 )
 
 // String returns the code as in "needs-approval".
@@ -85,12 +85,12 @@ func (h *hold) causedBy(cause *hold) *hold {
 
 // blockedBy returns the hold of something that waits for cause.
 func blockedBy(target Target, message string, cause *hold) *hold {
-	return newHold(target, Blocked, message, "").causedBy(cause)
+	return newHold(target, HoldBlocked, message, "").causedBy(cause)
 }
 
 // list makes a hold part of the plan.
 func (b *builder) list(h *hold) {
-	if !h.listed && !h.quiet && h.Code != InFlight {
+	if !h.listed && !h.quiet && h.Code != HoldInFlight {
 		h.listed, b.holds = true, append(b.holds, h)
 	}
 }

@@ -136,8 +136,8 @@ func (b *builder) holdBarred(s *slot) {
 	if h == nil {
 		return
 	}
-	if g.resource.Mode == desired.External && h.Code == Foreign && b.elect(s.instances) == nil {
-		h = newHold(s.target(), Unavailable, "it is external, and does not exist", "create it")
+	if g.resource.Mode == desired.External && h.Code == HoldForeign && b.elect(s.instances) == nil {
+		h = newHold(s.target(), HoldUnavailable, "it is external, and does not exist", "create it")
 		h.quiet = b.onlyOptional(g)
 	}
 	s.held, s.outcome, s.noStop, s.noStart = h, b.slotOutcome(s), true, true
@@ -154,9 +154,9 @@ func (b *builder) onlyOptional(g *group) bool {
 func (in *instance) leftAlone(target Target) *hold {
 	switch {
 	case in.group.policy == leave:
-		return newHold(target, Left, "it is left alone", "remove it from Options.Leave")
+		return newHold(target, HoldLeft, "it is left alone", "remove it from Options.Leave")
 	case in.Fenced:
-		return newHold(target, Left, "it is fenced", "lift the fence")
+		return newHold(target, HoldLeft, "it is fenced", "lift the fence")
 	}
 	return nil
 }
@@ -185,7 +185,7 @@ func (b *builder) holdOwnWork(s *slot) {
 	if former, present := s.namesakes(); former != nil {
 		message := "it exists, and so does " + former.Key.String() + ", which it formerly was"
 		s.noStop, s.noStart = true, true
-		b.holdSlot(s, newHold(present.target(), Ambiguous, message, "remove one of them, or that key from Formerly"))
+		b.holdSlot(s, newHold(present.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly"))
 		return
 	}
 
@@ -195,11 +195,11 @@ func (b *builder) holdOwnWork(s *slot) {
 	}
 	switch v := judged.verdict; {
 	case v != nil && v.noDigest && s.work.puts():
-		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend its kind's Digest"))
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend its kind's Digest"))
 	case v.impact() == diff.Forbidden && !judged.is(temporary) && (judged != s.current || judged.impact() == diff.Forbidden):
-		b.holdSlot(s, newHold(s.target(), Forbidden, v.String(), "undo that change"))
+		b.holdSlot(s, newHold(s.target(), HoldForbidden, v.String(), "undo that change"))
 	case v.inconclusive() && judged == s.current && s.group.policy != keep:
-		b.holdSlot(s, newHold(s.target(), CheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
 	case s.work.puts():
 		b.holdUnmet(s)
 	}
@@ -221,7 +221,7 @@ func (s *slot) namesakes() (former, present *instance) {
 		return nil, nil
 	}
 	k := s.group.kind
-	if (k.Replace == CreateFirst || k.Dispose != nil) && former.outdated != Duplicate && former.outdated != noReason {
+	if (k.Replace == CreateFirst || k.Dispose != nil) && former.outdated != ReasonDuplicate && former.outdated != noReason {
 		return nil, nil
 	}
 	return former, present
@@ -237,7 +237,7 @@ func (b *builder) holdUnmet(s *slot) {
 		}
 		message := "it needs " + to.key.String() + ", which has no instance"
 		if len(to.slots) == 0 {
-			b.holdSlot(s, newHold(s.target(), Unavailable, message, "give that a replica"))
+			b.holdSlot(s, newHold(s.target(), HoldUnavailable, message, "give that a replica"))
 		} else {
 			b.holdSlot(s, blockedBy(s.target(), message, to.slots[0].held))
 		}
@@ -254,15 +254,15 @@ func (b *builder) holdDeletes() {
 		h := in.leftAlone(in.target())
 		switch {
 		case h != nil:
-		case in.outdated == Pruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
-			h = newHold(in.target(), EmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
+		case in.outdated == ReasonPruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
+			h = newHold(in.target(), HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
 		case in.fate == forgotten:
 		case in.is(protected):
-			h = b.unapproved(in, toDelete, Protected, "it is protected, and would be deleted: "+b.explain(in).Message)
+			h = b.unapproved(in, toDelete, HoldProtected, "it is protected, and would be deleted: "+b.explain(in).Message)
 		case in.is(retained):
-			h = b.unapproved(in, toDelete, Protected, "it is retained, and would be deleted: "+b.explain(in).Message)
+			h = b.unapproved(in, toDelete, HoldProtected, "it is retained, and would be deleted: "+b.explain(in).Message)
 		case in.group.kind.HoldsData:
-			h = b.unapproved(in, toDelete, NeedsApproval, "it holds data, and would be deleted: "+b.explain(in).Message)
+			h = b.unapproved(in, toDelete, HoldNeedsApproval, "it holds data, and would be deleted: "+b.explain(in).Message)
 		}
 		if h != nil {
 			b.pin(in, h)
@@ -282,7 +282,7 @@ func (b *builder) holdDeletes() {
 			if in == other || in.Key.Kind != other.Key.Kind && other.doomed() && !b.wanted(other.group) {
 				continue
 			}
-			b.pin(in, newHold(in.target(), Ambiguous, "it has the id of "+other.target().String(), "list each instance once, with its own id"))
+			b.pin(in, newHold(in.target(), HoldAmbiguous, "it has the id of "+other.target().String(), "list each instance once, with its own id"))
 		}
 	}
 }
@@ -295,7 +295,7 @@ func (b *builder) holdPrunes() {
 	}
 	for s := range each(b.slots) {
 		h := s.held
-		if h == nil || h.quiet || h.root.Code == Left || s.group.resource.Mode != desired.Managed {
+		if h == nil || h.quiet || h.root.Code == HoldLeft || s.group.resource.Mode != desired.Managed {
 			continue
 		}
 		for g := range each(b.groups[len(b.spec.Resources):]) {

@@ -302,7 +302,7 @@ func TestApprovals(t *testing.T) {
 			} else {
 				assert.Zero(t, p.Len())
 				require.Len(t, p.Warnings(), 1)
-				assert.Equal(t, plan.UnusedApproval, p.Warnings()[0].Code)
+				assert.Equal(t, plan.WarnUnusedApproval, p.Warnings()[0].Code)
 			}
 			plantest.Simulate(t, plantest.Case{Kinds: kinds, Observed: c.world, Desired: c.spec, Options: options})
 		})

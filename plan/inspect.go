@@ -110,7 +110,7 @@ func (b *builder) recordIsStale(in *instance, record *observe.Record, digest has
 	g, r := in.group, in.group.resource
 	if in.is(adopted) || b.options.Owner != "" && record.Owner != b.options.Owner ||
 		record.Protect != r.Protect || record.Retain != r.Retain ||
-		!g.checksOnly() && (record.Digest != digest || record.Rules != g.kind.recordedID) ||
+		!g.checksOnly() && (record.Digest != digest || record.RulesID != g.kind.recordedID) ||
 		!slices.Equal(record.Claims, g.claims(in.member, in.ordinal)) {
 		return true
 	}

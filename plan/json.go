@@ -24,10 +24,10 @@ type (
 		Warnings   []jsonWarning   `json:"warnings"`
 	}
 	jsonTarget struct {
-		Key      desired.Key `json:"key,omitzero"`
-		Ordinal  int         `json:"ordinal,omitzero"`
-		Instance string      `json:"instance,omitzero"`
-		Version  string      `json:"version,omitzero"`
+		Key        desired.Key `json:"key,omitzero"`
+		Ordinal    int         `json:"ordinal,omitzero"`
+		InstanceID string      `json:"instance,omitzero"`
+		Version    string      `json:"version,omitzero"`
 	}
 	jsonOperation struct {
 		ID     int    `json:"id"`
@@ -85,7 +85,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	out := jsonPlan{1, p.status.String(), []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
 	for i := range int32(len(p.nodes)) {
 		op := p.outline(i, nil)
-		op.Keep, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
+		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
 	for _, e := range p.effects {
@@ -112,7 +112,7 @@ func operationJSON(op *Operation) jsonOperation {
 		Tolerates: map[error]string{ErrNotFound: "not-found", ErrExists: "exists"}[op.Tolerates],
 		Reason:    jsonReason{op.Reason.Code.String(), op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
 	}
-	for _, path := range op.Keep {
+	for _, path := range op.KeepPaths {
 		j.Keep = append(j.Keep, path.Pointer())
 	}
 	return j

@@ -124,7 +124,7 @@ func (v *verdict) impact() diff.Impact {
 func (v *verdict) inconclusive() bool { return v != nil && v.err != nil && v.Impact <= diff.Deferred }
 
 func (k *kind) judge(s *Subject) (v verdict) {
-	v.code = Changed
+	v.code = ReasonChanged
 	if !k.ChecksOnly && !s.Resource.ChecksOnly {
 		var f Finding
 		f, v.err = k.compare(s)
@@ -143,7 +143,7 @@ func (k *kind) judge(s *Subject) (v verdict) {
 		v.add(f)
 	}
 	if v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable && len(v.Changes()) > 0 {
-		v.code = Drifted
+		v.code = ReasonDrifted
 	}
 	return v
 }
@@ -155,7 +155,7 @@ func (k *kind) compare(s *Subject) (f Finding, err error) {
 	matches := s.Record.Digest == s.Digest
 	differs := s.Record.Digest != "" && !matches
 	vouches := matches && k.Record == Rewritable // for all of the value
-	if differs && applied != nil && k.Record == Rewritable && k.Digest == nil && s.Record.Rules == k.recordedID {
+	if differs && applied != nil && k.Record == Rewritable && k.Digest == nil && s.Record.RulesID == k.recordedID {
 		if digest, _ := k.recorded.Sum(applied); digest == s.Digest {
 			applied = nil // the record shows that something else was written since
 		}
@@ -173,7 +173,7 @@ func (k *kind) compare(s *Subject) (f Finding, err error) {
 		}
 	case live != nil:
 		f.Changes, err = k.rules.Compare(want, live)
-		if differs && s.Record.Rules == k.recordedID && !diffInternals.Exhaustive(k.rules) {
+		if differs && s.Record.RulesID == k.recordedID && !diffInternals.Exhaustive(k.rules) {
 			f.Impact = k.unexplained() // a field may have been removed
 		}
 	case differs:

@@ -24,7 +24,7 @@ func recordOf(t *testing.T, v object, rules ...diff.Rule) string {
 	hasher := hash.Hasher{Rules: compiled}
 	digest, err := hasher.Sum(v)
 	require.NoError(t, err)
-	return observe.Record{Digest: digest, Rules: hasher.ID()}.String()
+	return observe.Record{Digest: digest, RulesID: hasher.ID()}.String()
 }
 
 func firstOperation(p *plan.Plan) (op plan.Operation) {
@@ -71,7 +71,7 @@ func TestDecisionTable(t *testing.T) {
 			line, _, _ := strings.Cut(strings.TrimPrefix(p.Compact(), "1 "), "\n")
 			assert.Equal(t, c.plan, line)
 			assert.Contains(t, firstOperation(p).Reason.Message, c.says)
-			assert.Equal(t, c.plan == "" || strings.HasPrefix(c.plan, "stamp"), p.Outcome(c.in.Key) == plan.Unchanged)
+			assert.Equal(t, c.plan == "" || strings.HasPrefix(c.plan, "stamp"), p.Outcome(c.in.Key) == plan.OutcomeNone)
 		})
 	}
 }
@@ -88,7 +88,7 @@ func TestRulesInPlans(t *testing.T) {
 		p := planOf(object{"image": "a", "replicas": 2}, object{"image": "b", "replicas": 2}, live(object{"image": "a", "replicas": 9}), diff.CreateOnly("replicas"))
 		op := firstOperation(p)
 		assert.Equal(t, `image: "a" → "b"`, op.Reason.Changes.String())
-		assert.Equal(t, []diff.Path{{{Name: "replicas"}}}, op.Keep)
+		assert.Equal(t, []diff.Path{{{Name: "replicas"}}}, op.KeepPaths)
 	})
 	t.Run("a deferred change is pending, and goes with the next", func(t *testing.T) {
 		rule := diff.Costs(diff.Deferred, "note")

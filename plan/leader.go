@@ -26,7 +26,7 @@ func (b *builder) holdLeader(g *group) {
 		policy = set.rollout.Leader
 	}
 	if policy == desired.OnApproval || policy == desired.InPlace && removed && set.members != nil {
-		if h := b.unapproved(leader, toDisruptLeader, NeedsApproval, "it is the leader"); h != nil {
+		if h := b.unapproved(leader, toDisruptLeader, HoldNeedsApproval, "it is the leader"); h != nil {
 			b.holdDisruption(leader, h)
 			return
 		}
@@ -36,14 +36,14 @@ func (b *builder) holdLeader(g *group) {
 	}
 	set.leader = leader
 	for s := range each(g.slots) {
-		if s != leader.slot && s.held != nil && s.held.Code != Left && (leader.slot == nil || leader.slot.held == nil) {
+		if s != leader.slot && s.held != nil && s.held.Code != HoldLeft && (leader.slot == nil || leader.slot.held == nil) {
 			b.holdDisruption(leader, blockedBy(leader.target(), "it is the leader, and goes after "+s.target().String()+", which is held", s.held))
 			return
 		}
 	}
 	if policy == desired.HandOver && (removed || len(g.slots) > 1) {
 		if set.successor = g.successorTo(leader); set.successor == nil {
-			b.holdDisruption(leader, newHold(leader.target(), NoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
+			b.holdDisruption(leader, newHold(leader.target(), HoldNoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
 		}
 	}
 }

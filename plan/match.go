@@ -88,7 +88,7 @@ func (b *builder) groupOrphans(strays []*sighting, all []sighting) (keys []*desi
 	b.orphans = make(map[desired.Key]int32, len(strays))
 	for _, s := range strays {
 		if other := listings[s.ID]; other != nil && s.ID != "" {
-			b.warn(s.Key, SameID, "has the id of "+other.Key.String()+", so it is taken to be that")
+			b.warn(s.Key, WarnSameID, "has the id of "+other.Key.String()+", so it is taken to be that")
 			other.traits |= s.guards()
 			continue
 		}

@@ -109,7 +109,7 @@ func TestATaskThatWaitsIsConverged(t *testing.T) {
 func TestProtectionThatNoRecordKeepsIsAWarning(t *testing.T) {
 	p := mustPlan(t, plantest.Case{Previous: resources{res("once/a", 1)}, Desired: resources{res("once/a", 1, protect)}})
 	require.Len(t, p.Warnings(), 1)
-	assert.Equal(t, plan.Unrecorded, p.Warnings()[0].Code)
+	assert.Equal(t, plan.WarnUnrecorded, p.Warnings()[0].Code)
 }
 
 func TestContentThatWasKeptRollsNothingLater(t *testing.T) {

@@ -67,8 +67,8 @@ type Write struct {
 	// Claims are what it occupies afterwards.
 	Claims []string
 
-	// Keep lists the create-only paths that an update must leave as they are live.
-	Keep []diff.Path
+	// KeepPaths lists the create-only paths that an update must leave as they are live.
+	KeepPaths []diff.Path
 
 	// Temporary has a create use a temporary name, and take no claims: a
 	// [Rename] follows.
@@ -104,10 +104,10 @@ type Target struct {
 	Key     desired.Key
 	Ordinal int // in a replica set
 
-	// Instance and Version are the runtime's id and version: from the snapshot
+	// InstanceID and Version are the runtime's id and version: from the snapshot
 	// or, in a [Walk], from the last operation on that instance.
-	Instance string
-	Version  string
+	InstanceID string
+	Version    string
 }
 
 // String returns the key, with the ordinal unless that is 0: "pod/db[2]".
@@ -157,9 +157,9 @@ type Condition uint8
 
 // The conditions.
 const (
-	Ready Condition = iota + 1 // it is ready, in its present version
-	Gone                       // it no longer exists
-	Seen                       // a write that was issued shows in a snapshot; nothing comes after this
+	UntilReady Condition = iota + 1 // it is ready, in its present version
+	UntilGone                       // it no longer exists
+	UntilSeen                       // a write that was issued shows in a snapshot; nothing comes after this
 )
 
 // String returns "ready", "gone" or "seen".

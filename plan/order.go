@@ -111,7 +111,7 @@ func (b *builder) allReady(g, neededBy *group) stepID {
 	for s := range each(g.slots) {
 		// Starting what exists is never held, so it does not wait for what is held down.
 		if s.held == nil || s.held.quiet || s.current != nil && s.current.running() || s.willServe() {
-			parts = append(parts, b.ready(s, Needed, neededBy))
+			parts = append(parts, b.ready(s, ReasonNeeded, neededBy))
 		}
 	}
 	return b.join(parts)

@@ -295,7 +295,7 @@ func TestReplacementOrder(t *testing.T) {
 	}, {
 		Name:     "a delete that was issued is not repeated",
 		Observed: instances{{Key: key("soft/a"), ID: "1", Owner: "us"}},
-		Issued:   []observe.Issued{{Key: key("soft/a"), ID: "1", Write: observe.Delete}},
+		Issued:   []observe.Issued{{Key: key("soft/a"), ID: "1", Write: observe.WriteDelete}},
 		Desired:  resources{res("soft/b", 1)}, Options: prune,
 		Order: []string{"await soft/a gone", "no delete"},
 	}})

@@ -13,12 +13,12 @@ type Outcome uint8
 // The outcomes. A set has the last in this list that any of its replicas has,
 // and is updated if it only grows or shrinks.
 const (
-	Unchanged Outcome = iota // at most its record is rewritten or removed, or it is a task
-	Created
-	Deleted
-	Updated // also: renamed, attached, detached, started or stopped
-	Restarted
-	Replaced
+	OutcomeNone Outcome = iota // at most its record is rewritten or removed, or it is a task
+	OutcomeCreate
+	OutcomeDelete
+	OutcomeUpdate // also: renamed, attached, detached, started or stopped
+	OutcomeRestart
+	OutcomeReplace
 )
 
 // String returns "none", "create", "delete", "update", "restart" or "replace".
@@ -36,24 +36,24 @@ type Effect struct {
 func (b *builder) slotOutcome(s *slot) Outcome {
 	w := s.work
 	if w != nil && w.old != nil && w.old.verdict.impact() == diff.Forbidden {
-		return Updated // replacing it is no remedy
+		return OutcomeUpdate // replacing it is no remedy
 	}
 	for in := range each(s.instances) {
 		if in.deleted() || s.arrives() {
-			return Replaced
+			return OutcomeReplace
 		}
 	}
 	switch {
 	case w == nil || w.run:
-		return Unchanged
+		return OutcomeNone
 	case w.create:
-		return Created
+		return OutcomeCreate
 	case w.write == Restart, w.stop && w.start:
-		return Restarted
+		return OutcomeRestart
 	case w.recordOnly && !w.rename && !w.start && !s.unsettled():
-		return Unchanged
+		return OutcomeNone
 	}
-	return Updated
+	return OutcomeUpdate
 }
 
 func (b *builder) effect(g *group) Effect {
@@ -63,7 +63,7 @@ func (b *builder) effect(g *group) Effect {
 	)
 	for s := range each(g.slots) {
 		outcome := max(s.outcome, b.slotOutcome(s))
-		e.Outcome, standing = max(e.Outcome, outcome), standing || outcome != Created
+		e.Outcome, standing = max(e.Outcome, outcome), standing || outcome != OutcomeCreate
 		e.Held = e.Held || s.held != nil && s.held.listed
 	}
 	for in := range each(g.instances) {
@@ -71,7 +71,7 @@ func (b *builder) effect(g *group) Effect {
 		e.Held = e.Held || held
 		switch {
 		case in.slot != nil && held && !in.is(untouchable) && in.slot.held == nil:
-			e.Outcome = Replaced
+			e.Outcome = OutcomeReplace
 		case in.slot != nil, in.outdated == noReason, in.is(retained):
 		case in.is(terminating) && in.trail != nil, in.deleted(), held && !in.is(untouchable):
 			dwindling = true
@@ -79,11 +79,11 @@ func (b *builder) effect(g *group) Effect {
 	}
 	switch {
 	case dwindling && len(g.slots) == 0:
-		e.Outcome = Deleted
-	case dwindling, e.Outcome == Created && standing:
-		e.Outcome = max(e.Outcome, Updated)
+		e.Outcome = OutcomeDelete
+	case dwindling, e.Outcome == OutcomeCreate && standing:
+		e.Outcome = max(e.Outcome, OutcomeUpdate)
 	}
-	if e.Outcome != Unchanged {
+	if e.Outcome != OutcomeNone {
 		e.Key = *g.key
 	}
 	return e

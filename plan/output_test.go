@@ -169,20 +169,20 @@ func TestOutcomes(t *testing.T) {
 		status   plan.Status
 		summary  string
 	}{
-		{a("df/a", 1), a("df/a", 1), nil, plan.Unchanged, plan.Converged, "nothing to do"},
-		{nil, a("df/a", 1, task), nil, plan.Unchanged, plan.Converged, "1 to run"},
-		{a("df/a", 1), a("df/a", 1, protect), nil, plan.Unchanged, plan.HasWork, "1 to stamp"},
-		{a("plain/a", 1), a("plain/a", 1, protect), nil, plan.Unchanged, plan.HasWork, "1 to stamp"},
-		{nil, a("df/a", 1, count(2, nil)), nil, plan.Created, plan.HasWork, "1 to create"},
-		{a("soft/a", 1), a("soft/a", 2), nil, plan.Updated, plan.HasWork, "1 to update"},
-		{a("run/a", 1), a("run/a", 1), stopped, plan.Updated, plan.HasWork, "1 to update"},
-		{a("df/a", 1, count(1, nil)), a("df/a", 1, count(2, nil)), nil, plan.Updated, plan.HasWork, "1 to update"},
-		{a("df/a", 1, count(2, nil)), a("df/a", 1, count(1, nil)), nil, plan.Updated, plan.HasWork, "1 to update"},
-		{a("df/a", 1), a("df/a", 2), nil, plan.Replaced, plan.HasWork, "1 to replace"},
-		{a("data/a", 1), a("data/a", 2), nil, plan.Replaced, plan.Waiting, "1 held"},
-		{a("df/a", 1), nil, nil, plan.Deleted, plan.HasWork, "1 to delete"},
-		{a("data/a", 1), nil, nil, plan.Deleted, plan.Waiting, "1 held"},
-		{a("df/a", 1, retain), nil, nil, plan.Unchanged, plan.HasWork, "1 to forget"},
+		{a("df/a", 1), a("df/a", 1), nil, plan.OutcomeNone, plan.Converged, "nothing to do"},
+		{nil, a("df/a", 1, task), nil, plan.OutcomeNone, plan.Converged, "1 to run"},
+		{a("df/a", 1), a("df/a", 1, protect), nil, plan.OutcomeNone, plan.HasWork, "1 to stamp"},
+		{a("plain/a", 1), a("plain/a", 1, protect), nil, plan.OutcomeNone, plan.HasWork, "1 to stamp"},
+		{nil, a("df/a", 1, count(2, nil)), nil, plan.OutcomeCreate, plan.HasWork, "1 to create"},
+		{a("soft/a", 1), a("soft/a", 2), nil, plan.OutcomeUpdate, plan.HasWork, "1 to update"},
+		{a("run/a", 1), a("run/a", 1), stopped, plan.OutcomeUpdate, plan.HasWork, "1 to update"},
+		{a("df/a", 1, count(1, nil)), a("df/a", 1, count(2, nil)), nil, plan.OutcomeUpdate, plan.HasWork, "1 to update"},
+		{a("df/a", 1, count(2, nil)), a("df/a", 1, count(1, nil)), nil, plan.OutcomeUpdate, plan.HasWork, "1 to update"},
+		{a("df/a", 1), a("df/a", 2), nil, plan.OutcomeReplace, plan.HasWork, "1 to replace"},
+		{a("data/a", 1), a("data/a", 2), nil, plan.OutcomeReplace, plan.Waiting, "1 held"},
+		{a("df/a", 1), nil, nil, plan.OutcomeDelete, plan.HasWork, "1 to delete"},
+		{a("data/a", 1), nil, nil, plan.OutcomeDelete, plan.Waiting, "1 held"},
+		{a("df/a", 1, retain), nil, nil, plan.OutcomeNone, plan.HasWork, "1 to forget"},
 	} {
 		p := mustPlan(t, plantest.Case{Previous: c.was, Desired: c.now, Disturb: c.disturb, Options: plan.Options{Owner: "us", Prune: true, AllowEmpty: true}})
 		assert.Equal(t, c.outcome, p.Outcome(append(c.was, c.now...)[0].Key), p.Compact())

@@ -66,7 +66,7 @@ func (b *builder) finish() (*Plan, error) {
 		if len(p.nodes)+len(p.held) == 0 {
 			break
 		}
-		if e := b.effect(g); e.Outcome != Unchanged {
+		if e := b.effect(g); e.Outcome != OutcomeNone {
 			p.effects = append(p.effects, e)
 		}
 	}
@@ -84,7 +84,7 @@ func (b *builder) finish() (*Plan, error) {
 	}
 	for token, used := range b.approved {
 		if !used {
-			b.warn(desired.Key{}, UnusedApproval, "approval "+string(token)+" lifts no hold")
+			b.warn(desired.Key{}, WarnUnusedApproval, "approval "+string(token)+" lifts no hold")
 		}
 	}
 	order := func(x, y Warning) int {
@@ -124,7 +124,7 @@ func (p *Plan) Outcome(key desired.Key) Outcome {
 	if i, found := slices.BinarySearchFunc(p.effects, key, func(e Effect, key desired.Key) int { return e.Key.Compare(key) }); found {
 		return p.effects[i].Outcome
 	}
-	return Unchanged
+	return OutcomeNone
 }
 
 // Held returns the work that is held back, by key.

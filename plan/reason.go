@@ -23,56 +23,56 @@ type ReasonCode uint8
 const (
 	noReason ReasonCode = iota
 
-	Missing        // it does not exist
-	Changed        // it differs from the desired value
-	Drifted        // it has been changed since the desired value was written
-	ContentChanged // a dependency whose content counts has changed
-	Rebound        // it is not bound to the instances that it should be
-	Forced         // by Options.Force
-	Pruned         // it has left the spec
-	Destroyed      // by Options.Destroy
-	ScaledDown     // its set has too many replicas
-	Duplicate      // another instance has taken its place
-	Retained       // it is no longer desired, but must not be deleted
-	Moved          // it has a former key
-	Swapped        // it has a temporary name
-	Relinked       // an attachment changes
-	RunState       // it should be running, or stopped
-	Paused         // a dependency with a restart link is replaced
-	StaleRecord    // its record is missing or out of date
-	Task           // tasks run in every plan
-	Needed         // a dependent needs it ready
-	WithinBudget   // a rollout goes on once it is ready
-	LeaderLast     // the leader is about to be disrupted
-	Terminating    // it has been deleted, and is not gone yet
-	Issued         // a write to it is not seen yet
+	ReasonMissing        // it does not exist
+	ReasonChanged        // it differs from the desired value
+	ReasonDrifted        // it has been changed since the desired value was written
+	ReasonContentChanged // a dependency whose content counts has changed
+	ReasonRebound        // it is not bound to the instances that it should be
+	ReasonForced         // by Options.Force
+	ReasonPruned         // it has left the spec
+	ReasonDestroyed      // by Options.Destroy
+	ReasonScaledDown     // its set has too many replicas
+	ReasonDuplicate      // another instance has taken its place
+	ReasonRetained       // it is no longer desired, but must not be deleted
+	ReasonMoved          // it has a former key
+	ReasonSwapped        // it has a temporary name
+	ReasonRelinked       // an attachment changes
+	ReasonRunState       // it should be running, or stopped
+	ReasonPaused         // a dependency with a restart link is replaced
+	ReasonStaleRecord    // its record is missing or out of date
+	ReasonTask           // tasks run in every plan
+	ReasonNeeded         // a dependent needs it ready
+	ReasonWithinBudget   // a rollout goes on once it is ready
+	ReasonLeaderLast     // the leader is about to be disrupted
+	ReasonTerminating    // it has been deleted, and is not gone yet
+	ReasonIssued         // a write to it is not seen yet
 )
 
 // reasons has the text of each code, and its sentence, in which @ is the cause.
 var reasons = [...]struct{ code, message string }{
-	Missing:        {"missing", "missing"},
-	Changed:        {"changed", ""},
-	Drifted:        {"drifted", ""},
-	ContentChanged: {"content-changed", ""},
-	Rebound:        {"rebound", "its binding to @ changes"},
-	Forced:         {"forced", "forced"},
-	Pruned:         {"pruned", "no longer desired"},
-	Destroyed:      {"destroyed", "destroying"},
-	ScaledDown:     {"scaled-down", "scaling down"},
-	Duplicate:      {"duplicate", "another instance has taken its place"},
-	Retained:       {"retained", "no longer desired, but retained"},
-	Moved:          {"moved", "formerly @"},
-	Swapped:        {"swapped", "it has a temporary name"},
-	Relinked:       {"relinked", "its attachment to @ changes"},
-	RunState:       {"run-state", "it should be running"},
-	Paused:         {"paused", "@ is replaced"},
-	StaleRecord:    {"stale-record", "its record is missing or out of date"},
-	Task:           {"task", "a task"},
-	Needed:         {"needed", "@ needs it ready"},
-	WithinBudget:   {"within-budget", "the rollout goes on once it is ready"},
-	LeaderLast:     {"leader-last", "the leader is next"},
-	Terminating:    {"terminating", "it may take a while to go"},
-	Issued:         {"issued", "a write to it is not seen yet"},
+	ReasonMissing:        {"missing", "missing"},
+	ReasonChanged:        {"changed", ""},
+	ReasonDrifted:        {"drifted", ""},
+	ReasonContentChanged: {"content-changed", ""},
+	ReasonRebound:        {"rebound", "its binding to @ changes"},
+	ReasonForced:         {"forced", "forced"},
+	ReasonPruned:         {"pruned", "no longer desired"},
+	ReasonDestroyed:      {"destroyed", "destroying"},
+	ReasonScaledDown:     {"scaled-down", "scaling down"},
+	ReasonDuplicate:      {"duplicate", "another instance has taken its place"},
+	ReasonRetained:       {"retained", "no longer desired, but retained"},
+	ReasonMoved:          {"moved", "formerly @"},
+	ReasonSwapped:        {"swapped", "it has a temporary name"},
+	ReasonRelinked:       {"relinked", "its attachment to @ changes"},
+	ReasonRunState:       {"run-state", "it should be running"},
+	ReasonPaused:         {"paused", "@ is replaced"},
+	ReasonStaleRecord:    {"stale-record", "its record is missing or out of date"},
+	ReasonTask:           {"task", "a task"},
+	ReasonNeeded:         {"needed", "@ needs it ready"},
+	ReasonWithinBudget:   {"within-budget", "the rollout goes on once it is ready"},
+	ReasonLeaderLast:     {"leader-last", "the leader is next"},
+	ReasonTerminating:    {"terminating", "it may take a while to go"},
+	ReasonIssued:         {"issued", "a write to it is not seen yet"},
 }
 
 // String returns the code as in "content-changed".
@@ -99,12 +99,12 @@ func (b *builder) reason(s *step) Reason {
 	switch in := s.on; {
 	case s.action == Join:
 		return Reason{}
-	case s.why == Moved:
-		return newReason(Moved, &in.Key)
-	case s.why == RunState && s.action == Stop:
-		return Reason{Code: RunState, Message: "it should be stopped"}
-	case s.why == LeaderLast:
-		r := newReason(LeaderLast, nil)
+	case s.why == ReasonMoved:
+		return newReason(ReasonMoved, &in.Key)
+	case s.why == ReasonRunState && s.action == Stop:
+		return Reason{Code: ReasonRunState, Message: "it should be stopped"}
+	case s.why == ReasonLeaderLast:
+		r := newReason(ReasonLeaderLast, nil)
 		if in.deleted() || in.impact() > diff.Deferred {
 			r.Message += ": " + b.explain(in).Message
 		}
@@ -118,20 +118,20 @@ func (b *builder) reason(s *step) Reason {
 	case in.slot.work.old != nil:
 		return b.explain(in.slot.work.old)
 	}
-	return newReason(Missing, nil)
+	return newReason(ReasonMissing, nil)
 }
 
 // explain says why an instance is changed or deleted.
 func (b *builder) explain(in *instance) Reason {
 	switch v := in.verdict; {
-	case in.outdated == Rebound:
+	case in.outdated == ReasonRebound:
 		cause := b.staleBinding(in)
 		if cause == nil {
 			cause = &b.nowhere
 		}
-		return newReason(Rebound, cause.key)
+		return newReason(ReasonRebound, cause.key)
 	case in.outdated == noReason && v.impact() <= diff.Deferred:
-		return newReason(StaleRecord, nil)
+		return newReason(ReasonStaleRecord, nil)
 	case in.outdated != noReason && (v == nil || in.outdated != v.code):
 		return newReason(in.outdated, nil)
 	}

@@ -71,7 +71,7 @@ func (b *builder) untangle() {
 			if t.link == desired.Attached {
 				t.undone = true
 			} else if link == desired.Bound {
-				b.pin(t.from, newHold(t.from.target(), Ambiguous, "it and "+t.to.target().String()+" are bound to each other, so neither can go first", "mend their records or links"))
+				b.pin(t.from, newHold(t.from.target(), HoldAmbiguous, "it and "+t.to.target().String()+" are bound to each other, so neither can go first", "mend their records or links"))
 			}
 		}
 		if len(cyclic) == 0 {

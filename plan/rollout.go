@@ -28,7 +28,7 @@ func (s *slot) makesRoom() *instance {
 func (g *group) room() int {
 	room := g.set.size + g.set.surge
 	for in := range each(g.instances) {
-		waiting := in.slot != nil && in.slot.held != nil && in.slot.held.Code == InFlight
+		waiting := in.slot != nil && in.slot.held != nil && in.slot.held.Code == HoldInFlight
 		if !in.is(temporary) && (in.fate >= late || in.fate == serves || waiting) || in.is(inFlight) {
 			room--
 		}
@@ -92,7 +92,7 @@ func (b *builder) rollOut(g *group) {
 	gate := b.trail(leader).entry()
 	for s := range each(g.slots) {
 		if s == g.set.successor || s != leader.slot && s.work != nil && s.willServe() && leader.slot != nil {
-			b.before(b.ready(s, WithinBudget, nil), gate, budgeted)
+			b.before(b.ready(s, ReasonWithinBudget, nil), gate, budgeted)
 		}
 	}
 }
@@ -104,7 +104,7 @@ func (b *builder) keepBudget(g *group) bool {
 	up, room := tokens{free: g.set.unavailable - g.set.size}, tokens{free: g.room()}
 	comesUp := func(s *slot) {
 		if s.willServe() {
-			up.queue = append(up.queue, func() stepID { return b.ready(s, WithinBudget, nil) })
+			up.queue = append(up.queue, func() stepID { return b.ready(s, ReasonWithinBudget, nil) })
 		}
 	}
 	goes := func(in *instance) {
@@ -213,7 +213,7 @@ func (b *builder) overBudget(g *group) {
 	approved := true
 	unseen := slices.IndexFunc(g.instances, func(in instance) bool { return in.is(inFlight) })
 	for _, in := range g.spenders() {
-		h := b.unapproved(in, toBreakBudget, OverBudget, "no order keeps its set within the budget")
+		h := b.unapproved(in, toBreakBudget, HoldOverBudget, "no order keeps its set within the budget")
 		if h != nil && unseen >= 0 { // that may pass by itself
 			h = blockedBy(in.target(), "its set has no budget until a write is seen", g.instances[unseen].pinned)
 		}

@@ -232,7 +232,7 @@ func (c *cluster) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 		return slices.IndexFunc(c.world, func(in observe.Instance) bool { return in.ID == id })
 	}
 	var done plan.Done
-	switch i := find(op.Instance); op.Action {
+	switch i := find(op.InstanceID); op.Action {
 	case plan.Create:
 		c.serial++
 		done.ID = fmt.Sprint("new", c.serial)
@@ -242,7 +242,7 @@ func (c *cluster) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 	case plan.Update:
 		c.world[i].Value, c.world[i].Record, c.world[i].Health = op.Value, op.Record, observe.NotReady
 	case plan.HandOver:
-		c.world[i].Role, c.world[find(op.Peer.Instance)].Role = observe.Follower, observe.Leader
+		c.world[i].Role, c.world[find(op.Peer.InstanceID)].Role = observe.Follower, observe.Leader
 	case plan.Await:
 		if c.world[i].Value == c.bad {
 			return done, plan.NotYet(0)
@@ -259,7 +259,7 @@ func (c *cluster) drive(t *testing.T, want desired.Resource, perPlan int) {
 	for range 100 {
 		w, moved := build(t, resources{want}, c.world, plan.Options{}).Walk(), 0
 		for op, ok := w.Next(); ok && moved < perPlan; op, ok = w.Next() {
-			if done, err := c.do(t.Context(), op); w.Finish(op, done, err) == plan.Succeeded {
+			if done, err := c.do(t.Context(), op); w.Finish(op, done, err) == plan.StateSucceeded {
 				moved++
 			}
 		}

@@ -29,7 +29,7 @@ type Runner struct {
 // An Event is a change in the state of an operation.
 type Event struct {
 	Operation Operation
-	State     State // Started, and then Succeeded, Pending or Failed
+	State     State // started, and then succeeded, pending or failed
 	Done      Done
 	Err       error // as the Func returned it, even if that is tolerated
 }
@@ -46,7 +46,7 @@ func (r Runner) Run(ctx context.Context, p *Plan, do Func) Result {
 			if !ok {
 				break
 			}
-			r.report(Event{Operation: op, State: Started})
+			r.report(Event{Operation: op, State: StateStarted})
 			if running++; limit == 1 {
 				call(ctx, do, op, ended)
 			} else {
@@ -113,10 +113,10 @@ func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 	return func(ctx context.Context, op Operation) (Done, error) {
 		done, err := do(ctx, op)
 		note := observe.Note{Before: op.Version, After: done.Version}
-		note.Issued = observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.Instance, Write: observe.Update}
+		note.Issued = observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate}
 		switch op.Action {
 		case Create:
-			if note.ID, note.Write = done.ID, observe.Create; op.Observed != nil {
+			if note.ID, note.Write = done.ID, observe.WriteCreate; op.Observed != nil {
 				note.Replaces = op.Observed.ID
 			}
 		case Rename:
@@ -124,7 +124,7 @@ func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 				note.Key = op.Observed.Key // as a snapshot that is behind has it
 			}
 		case Delete:
-			note.Write = observe.Delete
+			note.Write = observe.WriteDelete
 		}
 		if err == nil && (op.Action == Create || op.Action == Update || op.Action == Restart) {
 			note.Applied = op.Value
@@ -133,7 +133,7 @@ func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 		if (err == nil || op.Tolerates != nil && errors.Is(err, op.Tolerates)) && op.Action != Await && op.Action != Run {
 			tracker.NoteWrite(note, now())
 		}
-		if done.Health != observe.Unknown {
+		if done.Health != observe.HealthUnknown {
 			tracker.NoteHealth(observe.Instance{Key: op.Key, Ordinal: op.Ordinal, ID: note.ID, Version: done.Version, Health: done.Health})
 		}
 		return done, err

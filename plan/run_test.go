@@ -26,7 +26,7 @@ func TestRunStopsOnlyWhatFollows(t *testing.T) {
 	// 1 a, 2 b after 1, 3 c after 2, 4 z
 	p := build(t, resources{res("x/a", 1), res("x/b", 1, needs("uses x/a")), res("x/c", 1, needs("uses x/b")), res("x/z", 1)}, nil, plan.Options{})
 	broken := errors.New("broken")
-	failed := plan.Result{Done: []int{1, 4}, Failed: []int{2}, Skipped: []int{3}}
+	failed := plan.Result{Succeeded: []int{1, 4}, Failed: []int{2}, Skipped: []int{3}}
 	for _, c := range []struct {
 		name  string
 		b     func() error
@@ -34,12 +34,12 @@ func TestRunStopsOnlyWhatFollows(t *testing.T) {
 		state [2]plan.State // of b and c
 		says  string
 	}{
-		{"success", func() error { return nil }, plan.Result{Done: []int{1, 2, 3, 4}}, [2]plan.State{}, ""},
-		{"a tolerated failure", func() error { return fmt.Errorf("b: %w", plan.ErrExists) }, plan.Result{Done: []int{1, 2, 3, 4}}, [2]plan.State{}, ""},
-		{"not yet", func() error { return plan.NotYet(time.Second) }, plan.Result{Done: []int{1, 4}, Pending: []int{2, 3}, RetryAfter: time.Second}, [2]plan.State{plan.Pending, plan.Pending}, ""},
-		{"a failure", func() error { return broken }, failed, [2]plan.State{plan.Failed, plan.Skipped}, "create x/b: broken"},
-		{"one that another action would tolerate", func() error { return plan.ErrNotFound }, failed, [2]plan.State{plan.Failed, plan.Skipped}, "not found"},
-		{"a panic", func() error { panic("oops\n") }, failed, [2]plan.State{plan.Failed, plan.Skipped}, `create x/b: panic: oops\n`},
+		{"success", func() error { return nil }, plan.Result{Succeeded: []int{1, 2, 3, 4}}, [2]plan.State{}, ""},
+		{"a tolerated failure", func() error { return fmt.Errorf("b: %w", plan.ErrExists) }, plan.Result{Succeeded: []int{1, 2, 3, 4}}, [2]plan.State{}, ""},
+		{"not yet", func() error { return plan.NotYet(time.Second) }, plan.Result{Succeeded: []int{1, 4}, Pending: []int{2, 3}, RetryAfter: time.Second}, [2]plan.State{plan.StatePending, plan.StatePending}, ""},
+		{"a failure", func() error { return broken }, failed, [2]plan.State{plan.StateFailed, plan.StateSkipped}, "create x/b: broken"},
+		{"one that another action would tolerate", func() error { return plan.ErrNotFound }, failed, [2]plan.State{plan.StateFailed, plan.StateSkipped}, "not found"},
+		{"a panic", func() error { panic("oops\n") }, failed, [2]plan.State{plan.StateFailed, plan.StateSkipped}, `create x/b: panic: oops\n`},
 	} {
 		for _, concurrency := range []int{0, 3} {
 			t.Run(fmt.Sprint(c.name, concurrency), func(t *testing.T) {
@@ -80,7 +80,7 @@ func TestRunBoundsConcurrencyAndHidesJoins(t *testing.T) {
 		start := time.Now()
 		result := plan.Runner{Concurrency: 5, Progress: func(e plan.Event) {
 			assert.NotEqual(t, plan.Join, e.Operation.Action)
-			if events++; e.State == plan.Started {
+			if events++; e.State == plan.StateStarted {
 				running++
 			} else {
 				running--
@@ -90,7 +90,7 @@ func TestRunBoundsConcurrencyAndHidesJoins(t *testing.T) {
 			time.Sleep(time.Second)
 			return plan.Done{}, nil
 		})
-		assert.Len(t, result.Done, 40)
+		assert.Len(t, result.Succeeded, 40)
 		assert.Equal(t, 80, events)
 		assert.Equal(t, 5, most)
 		assert.Equal(t, 8*time.Second, time.Since(start), "on a fake clock")
@@ -110,7 +110,7 @@ func TestRunHonoursItsContext(t *testing.T) {
 		})
 		require.ErrorIs(t, result.Err, context.DeadlineExceeded)
 		assert.EqualValues(t, 8, calls.Load(), "what had started has ended")
-		assert.Len(t, result.Done, 8)
+		assert.Len(t, result.Succeeded, 8)
 		assert.Len(t, result.Pending, 32)
 	})
 }
@@ -140,13 +140,13 @@ func TestIDsAndVersionsFlow(t *testing.T) {
 	var got []string
 	w := p.Walk()
 	for op, ok := w.Next(); ok; op, ok = w.Next() {
-		got = append(got, fmt.Sprintf("%v %q %q %v", op, op.Instance, op.Version, op.Links))
+		got = append(got, fmt.Sprintf("%v %q %q %v", op, op.InstanceID, op.Version, op.Links))
 		if op.Key.Name == "b" {
 			assert.Contains(t, op.Record, "b=run//a/id1}")
 		}
 		done := plan.Done{ID: fmt.Sprint("id", op.ID), Version: fmt.Sprint("v", op.ID)}
-		assert.Equal(t, plan.Succeeded, w.Finish(op, done, nil))
-		assert.Equal(t, plan.Succeeded, w.Finish(op, done, errors.New("a second word is ignored")))
+		assert.Equal(t, plan.StateSucceeded, w.Finish(op, done, nil))
+		assert.Equal(t, plan.StateSucceeded, w.Finish(op, done, errors.New("a second word is ignored")))
 	}
 	assert.Equal(t, []string{
 		`create run/a "" "" []`, `start run/a "id1" "v1" []`, `await run/a ready "id1" "v2" []`, `create df/b "" "" [{run/a bound id1 0}]`,

@@ -33,14 +33,14 @@ func (b *builder) scope(policies map[desired.Key]policy) {
 		}
 		switch {
 		case targeted != nil && !targeted[g.index]:
-			bar(Left, "it is not targeted", "add it to Options.Targets", true)
+			bar(HoldLeft, "it is not targeted", "add it to Options.Targets", true)
 		case r == nil:
 		case r.Leave != nil && g.barrier == nil:
-			bar(Left, cmp.Or(r.Leave.Reason, "it is left alone"), "", !r.Leave.Blocks && !b.options.Destroy)
+			bar(HoldLeft, cmp.Or(r.Leave.Reason, "it is left alone"), "", !r.Leave.Blocks && !b.options.Destroy)
 		case r.Mode == desired.External && (g.barrier == nil || b.options.Destroy):
-			bar(Foreign, "it is external", "", true)
+			bar(HoldForeign, "it is external", "", true)
 		case g.barrier == nil && g.set != nil && b.wanted(g) && g.hasTwoLeaders():
-			bar(Ambiguous, "more than one replica is observed as the leader", "plan again once there is one", false)
+			bar(HoldAmbiguous, "more than one replica is observed as the leader", "plan again once there is one", false)
 		}
 	}
 }
@@ -49,7 +49,7 @@ func (b *builder) scope(policies map[desired.Key]policy) {
 func (b *builder) named(key desired.Key) *group {
 	g := b.groupOf(&key)
 	if g == &b.nowhere {
-		b.warn(key, UnknownKey, "is named in the options, but is neither desired nor observed")
+		b.warn(key, WarnUnknownKey, "is named in the options, but is neither desired nor observed")
 	}
 	return g
 }
@@ -88,25 +88,25 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	case g.barrier != nil:
 		in.pinned, in.traits = g.barrier, in.traits|untouchable
 	case in.is(inFlight):
-		bar(InFlight, "a write to it is not seen yet", "plan again once it is")
+		bar(HoldInFlight, "a write to it is not seen yet", "plan again once it is")
 	case in.hasTwin():
-		bar(Ambiguous, "it is listed more than once", "list each instance once, with its own id")
+		bar(HoldAmbiguous, "it is listed more than once", "list each instance once, with its own id")
 	case in.Controller != "" && in.Controller != o.Owner:
-		bar(Foreign, "it is controlled by "+in.Controller, "")
+		bar(HoldForeign, "it is controlled by "+in.Controller, "")
 	case owner != "" && owner != o.Owner && !o.OwnsAll:
-		bar(Foreign, "it belongs to "+owner, "")
+		bar(HoldForeign, "it belongs to "+owner, "")
 	case unreadable != nil:
-		bar(BadRecord, unreadable.Error(), "remove its record, or use the release that wrote it")
+		bar(HoldBadRecord, unreadable.Error(), "remove its record, or use the release that wrote it")
 	case owner == o.Owner || o.Owner == "":
 	case o.OwnsAll || o.Adopt && g.resource != nil:
 		in.traits |= adopted
 	case g.kind.Record == NoRecord:
-		bar(Foreign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll")
+		bar(HoldForeign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll")
 	default:
-		bar(Foreign, "it has no owner", "set Options.Adopt")
+		bar(HoldForeign, "it has no owner", "set Options.Adopt")
 	}
 	if !in.is(untouchable) && g.resource != nil && g.resource.Mode == desired.Task {
-		bar(Foreign, "it has the key of a task", "")
+		bar(HoldForeign, "it has the key of a task", "")
 	}
 
 	// While a key is in the spec, the spec can lift what the record says. It

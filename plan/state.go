@@ -134,7 +134,7 @@ const (
 
 func (in *instance) is(t traits) bool { return in.traits&t != 0 }
 
-func (in *instance) isForeign() bool { return in.is(untouchable) && in.pinned.Code == Foreign }
+func (in *instance) isForeign() bool { return in.is(untouchable) && in.pinned.Code == HoldForeign }
 
 // place returns where an observed instance is among those of its group.
 func (in *instance) place() int { return int(in.index - in.group.instances[0].index) }

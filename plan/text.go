@@ -19,7 +19,7 @@ func (p *Plan) String() string {
 			after = "after " + joinIDs(op.After) + " "
 		}
 		message := op.Reason.Message
-		if op.Until == Gone {
+		if op.Until == UntilGone {
 			message = "until it is gone"
 		}
 		rows = append(rows, []string{strconv.Itoa(op.ID), op.Action.String(), p.name(i, &op) + op.detail(), after, message})
@@ -130,7 +130,7 @@ func (p *Plan) Compact() string {
 // Summary returns one line, such as "2 to create, 1 to replace, 1 held".
 func (p *Plan) Summary() string {
 	var (
-		outcomes [Replaced + 1]int
+		outcomes [OutcomeReplace + 1]int
 		actions  [Join + 1]int
 		parts    []string
 	)
@@ -140,7 +140,7 @@ func (p *Plan) Summary() string {
 		}
 	}
 	for i := range int32(len(p.nodes)) {
-		if s := p.step(i); s.why == StaleRecord {
+		if s := p.step(i); s.why == ReasonStaleRecord {
 			actions[Stamp]++
 		} else {
 			actions[s.action]++
@@ -151,7 +151,7 @@ func (p *Plan) Summary() string {
 			parts = append(parts, strconv.Itoa(n)+" "+what)
 		}
 	}
-	for _, o := range []Outcome{Created, Updated, Restarted, Replaced, Deleted} {
+	for _, o := range []Outcome{OutcomeCreate, OutcomeUpdate, OutcomeRestart, OutcomeReplace, OutcomeDelete} {
 		count(outcomes[o], "to "+o.String())
 	}
 	for _, a := range []Action{Stamp, Forget, Run} {

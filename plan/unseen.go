@@ -29,21 +29,21 @@ func withIssued(sightings []sighting, issued []observe.Issued) []sighting {
 		pending[address(w)] = true
 	}
 	for s := range each(sightings) {
-		to := func(id string, write observe.Write) observe.Issued {
+		to := func(id string, write observe.WriteKind) observe.Issued {
 			return address(observe.Issued{Key: s.Key, Ordinal: s.Ordinal, ID: id, Write: write})
 		}
-		is := func(write observe.Write) bool { return pending[to(s.ID, write)] || pending[to("", write)] }
-		if is(observe.Delete) {
+		is := func(write observe.WriteKind) bool { return pending[to(s.ID, write)] || pending[to("", write)] }
+		if is(observe.WriteDelete) {
 			s.traits |= terminating
-		} else if is(observe.Update) {
+		} else if is(observe.WriteUpdate) {
 			s.traits |= inFlight
 		}
 		if s.ID != "" {
-			delete(pending, to(s.ID, observe.Create))
+			delete(pending, to(s.ID, observe.WriteCreate))
 		}
 	}
 	for _, w := range issued {
-		if w.Write == observe.Create && pending[address(w)] {
+		if w.Write == observe.WriteCreate && pending[address(w)] {
 			delete(pending, address(w))
 			unseen := &observe.Instance{Key: w.Key, Ordinal: max(w.Ordinal, 0), ID: w.ID}
 			sightings = append(sightings, sighting{Instance: unseen, traits: phantom | inFlight})
@@ -103,7 +103,7 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 	const message, remedy = "it could not be observed", "plan again once it can be observed"
 	for g := range each(b.groups) {
 		if unobserved.cover(g.key) || g.resource != nil && unobserved.coverResource(g.resource) {
-			g.barrier = newHold(Target{Key: *g.key}, NotObserved, message, remedy)
+			g.barrier = newHold(Target{Key: *g.key}, HoldNotObserved, message, remedy)
 		}
 	}
 	if !b.options.Prune && !b.options.Destroy {
@@ -116,7 +116,7 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 	}
 	for _, key := range slices.SortedFunc(unnamed, desired.Key.Compare) {
 		if unobserved.cover(&key) && b.groupOf(&key) == &b.nowhere {
-			b.list(newHold(Target{Key: key}, NotObserved, message+", so nothing of it is deleted", remedy))
+			b.list(newHold(Target{Key: key}, HoldNotObserved, message+", so nothing of it is deleted", remedy))
 		}
 	}
 }

@@ -25,12 +25,12 @@ type State uint8
 
 // The states. A key has the last in this list that any of its operations has.
 const (
-	Succeeded State = iota
-	Held            // of a key only
-	Pending         // it answered "not yet", comes after one that did, or was never reached
-	Started
-	Skipped // it comes after one that failed
-	Failed
+	StateSucceeded State = iota
+	StateHeld            // of a key only
+	StatePending         // it answered "not yet", comes after one that did, or was never reached
+	StateStarted
+	StateSkipped // it comes after one that failed
+	StateFailed
 )
 
 // String returns the state's name in lower case.
@@ -41,7 +41,7 @@ func (s State) String() string {
 // A Result says how a walk went.
 type Result struct {
 	// The IDs of the operations, by how they ended. Joins are left out.
-	Done, Failed, Skipped, Pending []int
+	Succeeded, Failed, Skipped, Pending []int
 
 	// Keys has the state of each key that had an operation or a hold.
 	Keys map[desired.Key]State
@@ -77,7 +77,7 @@ func (p *Plan) Walk() *Walk {
 		learned: learned{}, failures: map[int32]error{},
 	}
 	for i := range int32(n) {
-		w.states[i], w.waiting[i] = Pending, int32(len(p.after.Of(i)))
+		w.states[i], w.waiting[i] = StatePending, int32(len(p.after.Of(i)))
 		if w.waiting[i] == 0 {
 			w.runnable = append(w.runnable, i) // in order, and so a heap
 		}
@@ -98,7 +98,7 @@ func (w *Walk) Next() (Operation, bool) {
 		}
 		op, err := w.plan.describe(i, w.learned)
 		if err == nil {
-			w.states[i] = Started
+			w.states[i] = StateStarted
 			return op, true
 		}
 		w.fail(i, op, fmt.Errorf("its record: %w", err))
@@ -112,10 +112,10 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if op.ID < 1 || op.ID > len(w.states) {
-		return Pending
+		return StatePending
 	}
 	i := int32(op.ID - 1)
-	if w.states[i] != Started {
+	if w.states[i] != StateStarted {
 		return w.states[i]
 	}
 	switch delay, notYet := errors.AsType[notYetError](err); {
@@ -123,7 +123,7 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 		if d := time.Duration(delay); d > 0 && (w.retry == 0 || d < w.retry) {
 			w.retry = d
 		}
-		w.states[i] = Pending
+		w.states[i] = StatePending
 	case err == nil, op.BestEffort, op.Tolerates != nil && errors.Is(err, op.Tolerates):
 		w.learn(w.plan.step(i), op, done)
 		w.succeed(i)
@@ -135,7 +135,7 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 
 func (w *Walk) learn(s *step, op Operation, done Done) {
 	if s.action != Create {
-		done.ID = op.Instance
+		done.ID = op.InstanceID
 	}
 	if s.action == Await && done.Version == "" {
 		done.Version = op.Version // it wrote nothing
@@ -144,7 +144,7 @@ func (w *Walk) learn(s *step, op Operation, done Done) {
 }
 
 func (w *Walk) succeed(i int32) {
-	w.states[i] = Succeeded
+	w.states[i] = StateSucceeded
 	for _, next := range w.following.Of(i) {
 		if w.waiting[next]--; w.waiting[next] == 0 {
 			w.runnable.Push(next)
@@ -153,7 +153,7 @@ func (w *Walk) succeed(i int32) {
 }
 
 func (w *Walk) fail(i int32, op Operation, err error) {
-	w.states[i], w.failures[i] = Failed, &OperationError{op, err}
+	w.states[i], w.failures[i] = StateFailed, &OperationError{op, err}
 }
 
 // Result returns the state of the walk. What is running counts as pending.
@@ -162,20 +162,20 @@ func (w *Walk) Result() Result {
 	defer w.mu.Unlock()
 	r := Result{Keys: make(map[desired.Key]State, len(w.plan.effects)), RetryAfter: w.retry}
 	for _, h := range w.plan.held {
-		r.Keys[h.Key] = Held
+		r.Keys[h.Key] = StateHeld
 	}
-	lists := [...]*[]int{Succeeded: &r.Done, Pending: &r.Pending, Started: &r.Pending, Skipped: &r.Skipped, Failed: &r.Failed}
+	lists := [...]*[]int{StateSucceeded: &r.Succeeded, StatePending: &r.Pending, StateStarted: &r.Pending, StateSkipped: &r.Skipped, StateFailed: &r.Failed}
 	var failures []error
 	for i := range int32(len(w.states)) {
 		for _, before := range w.plan.after.Of(i) {
-			if w.states[before] >= Skipped {
-				w.states[i] = Skipped
+			if w.states[before] >= StateSkipped {
+				w.states[i] = StateSkipped
 			}
 		}
 		if in, state := w.plan.step(i).on, w.states[i]; in != nil {
 			*lists[state] = append(*lists[state], int(i)+1)
 			r.Keys[*in.group.key] = max(r.Keys[*in.group.key], state)
-			if state == Failed {
+			if state == StateFailed {
 				failures = append(failures, w.failures[i])
 			}
 		}

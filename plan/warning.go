@@ -27,12 +27,12 @@ type WarningCode uint8
 
 // The sorts of warning.
 const (
-	Postponed      WarningCode = iota + 1 // a change is deferred or kept, and goes with the next one
-	CheckError                            // a check failed, but another found a change
-	UnknownKey                            // the options name a key that is nowhere
-	UnusedApproval                        // a token lifts no hold
-	SameID                                // an instance is listed under two keys
-	Unrecorded                            // Protect or Retain is not in its record, so it ends when the key leaves the spec
+	WarnPostponed      WarningCode = iota + 1 // a change is deferred or kept, and goes with the next one
+	WarnCheckFailed                           // a check failed, but another found a change
+	WarnUnknownKey                            // the options name a key that is nowhere
+	WarnUnusedApproval                        // a token lifts no hold
+	WarnSameID                                // an instance is listed under two keys
+	WarnUnrecorded                            // Protect or Retain is not in its record, so it ends when the key leaves the spec
 )
 
 // String returns the code as in "unused-approval".
@@ -52,7 +52,7 @@ func (b *builder) warnOfRecord(s *slot) {
 		return
 	}
 	if record := in.record(); r.Protect && !record.Protect && !in.Protected || r.Retain && !record.Retain {
-		b.warnings = append(b.warnings, Warning{in.target(), Unrecorded, "is protected or retained only while it is in the spec, as its record does not say so", nil})
+		b.warnings = append(b.warnings, Warning{in.target(), WarnUnrecorded, "is protected or retained only while it is in the spec, as its record does not say so", nil})
 	}
 }
 
@@ -63,11 +63,11 @@ func (b *builder) warnOfVerdict(s *slot) {
 		return
 	}
 	v, target := in.verdict, in.target()
-	if v.err != nil && (s.held == nil || s.held.Code != CheckFailed) {
-		b.warnings = append(b.warnings, Warning{target, CheckError, "could not be fully checked: " + v.err.Error(), nil})
+	if v.err != nil && (s.held == nil || s.held.Code != HoldCheckFailed) {
+		b.warnings = append(b.warnings, Warning{target, WarnCheckFailed, "could not be fully checked: " + v.err.Error(), nil})
 	}
 	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
 	if v.Impact > diff.None && !written && s.held == nil {
-		b.warnings = append(b.warnings, Warning{target, Postponed, "has a change pending: " + v.String(), v.Changes()})
+		b.warnings = append(b.warnings, Warning{target, WarnPostponed, "has a change pending: " + v.String(), v.Changes()})
 	}
 }

@@ -144,7 +144,7 @@ func (t *translation) approvals(input *Input) (tokens []plan.Approval, err error
 		return nil, err
 	}
 	for _, h := range p.Held() {
-		if h.Code == plan.NeedsApproval && h.Key.Kind == KindVolume {
+		if h.Code == plan.HoldNeedsApproval && h.Key.Kind == KindVolume {
 			tokens = append(tokens, h.Approval)
 		}
 	}

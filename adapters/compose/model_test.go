@@ -166,7 +166,7 @@ func (m *model) do(project *types.Project, op plan.Operation) (plan.Done, error)
 	if op.Action == plan.Create {
 		return m.create(project, op)
 	}
-	b := m.containers[op.Instance]
+	b := m.containers[op.InstanceID]
 	if b == nil {
 		return plan.Done{}, refuse("no such container")
 	}
@@ -191,11 +191,11 @@ func (m *model) doNetwork(op plan.Operation) (plan.Done, error) {
 		m.networks[config.Name] = facility{m.newID(), config.CustomLabels}
 		return plan.Done{ID: m.networks[config.Name].id}, nil
 	}
-	name := m.networkName(op.Instance)
+	name := m.networkName(op.InstanceID)
 	if op.Action != plan.Delete || name == "" {
 		return plan.Done{}, refuse("no such network, or no such call")
 	}
-	if members := m.all(func(b *box) bool { return b.live() && b.networks[name] == op.Instance }); len(members) > 0 {
+	if members := m.all(func(b *box) bool { return b.live() && b.networks[name] == op.InstanceID }); len(members) > 0 {
 		return plan.Done{}, refuse("%s is on it", members[0].name)
 	}
 	delete(m.networks, name)
@@ -211,13 +211,13 @@ func (m *model) doVolume(op plan.Operation) (plan.Done, error) {
 		m.volumes[config.Name] = facility{m.newID(), config.CustomLabels}
 		return plan.Done{ID: config.Name}, nil
 	}
-	if _, exists := m.volumes[op.Instance]; op.Action != plan.Delete || !exists {
+	if _, exists := m.volumes[op.InstanceID]; op.Action != plan.Delete || !exists {
 		return plan.Done{}, refuse("no such volume, or no such call")
 	}
-	if holders := m.all(func(b *box) bool { return b.mountsVolume(op.Instance) }); len(holders) > 0 {
+	if holders := m.all(func(b *box) bool { return b.mountsVolume(op.InstanceID) }); len(holders) > 0 {
 		return plan.Done{}, refuse("%s mounts it", holders[0].name)
 	}
-	delete(m.volumes, op.Instance)
+	delete(m.volumes, op.InstanceID)
 	return plan.Done{}, nil
 }
 
@@ -368,9 +368,9 @@ func portsClash(x, y types.ServiceConfig) bool {
 }
 
 func (m *model) rewire(b *box, op plan.Operation) error {
-	name := m.networkName(op.Peer.Instance)
+	name := m.networkName(op.Peer.InstanceID)
 	id, listed := b.networks[name]
-	attached := listed && (id == "" || id == op.Peer.Instance)
+	attached := listed && (id == "" || id == op.Peer.InstanceID)
 	switch {
 	case name == "":
 		return refuse("no such network")
@@ -381,7 +381,7 @@ func (m *model) rewire(b *box, op plan.Operation) error {
 	case attached:
 		delete(b.networks, name)
 	default:
-		b.networks[name] = op.Peer.Instance
+		b.networks[name] = op.Peer.InstanceID
 	}
 	return nil
 }
@@ -390,7 +390,7 @@ func (m *model) rewire(b *box, op plan.Operation) error {
 func (m *model) await(b *box, op plan.Operation) error {
 	wait := compose.WaitOf(op)
 	switch {
-	case op.Until == plan.Gone && b.status == container.StateRemoving:
+	case op.Until == plan.UntilGone && b.status == container.StateRemoving:
 		delete(m.containers, b.id)
 		return nil
 	case b.status != container.StateRunning && b.status != container.StateRestarting:

@@ -223,7 +223,7 @@ func TestImages(t *testing.T) {
 			s.engine.images = nil
 			assert.Empty(t, outline(s.plan(t, s.engine)), "an unknown image changes nothing")
 			s.engine.images = []image.InspectResponse{tagged("sha256:2", c.tag)}
-			assert.Equal(t, plan.Replaced, s.plan(t, s.engine).Outcome(desired.Key{Kind: compose.KindService, Name: "web"}))
+			assert.Equal(t, plan.OutcomeReplace, s.plan(t, s.engine).Outcome(desired.Key{Kind: compose.KindService, Name: "web"}))
 		})
 	}
 }

@@ -167,7 +167,7 @@ func (s *situation) ruleFor(key desired.Key, p *plan.Plan, theirs, ours tally) s
 		return "what cannot be done safely is held: " + p.Held()[i].Root().Code.String()
 	}
 	heldOn := func(h plan.Hold) bool { // a held container keeps a renamed network in use
-		b := s.engine.containers[h.Instance]
+		b := s.engine.containers[h.InstanceID]
 		return b != nil && slices.ContainsFunc(theirs[key].Removed, func(name string) bool { return b.networks[name] != "" })
 	}
 	if key.Kind == compose.KindNetwork && slices.Equal(theirs[key].Created, ours[key].Created) && slices.ContainsFunc(p.Held(), heldOn) {

@@ -250,7 +250,7 @@ func (s *situation) requireInherited(t *testing.T, m *model) {
 func (s *situation) requireExplained(t *testing.T, p *plan.Plan, m *model) {
 	t.Helper()
 	for _, h := range p.Held() {
-		for h.Code == plan.Blocked && h.Cause != nil {
+		for h.Code == plan.HoldBlocked && h.Cause != nil {
 			h = *h.Cause
 		}
 		require.True(t, s.explains(h, m), "nothing explains %v in\n%v", h, p)
@@ -266,24 +266,24 @@ func (s *situation) explains(h plan.Hold, m *model) bool {
 		code plan.HoldCode
 	}
 	switch name := h.Key.Name; (cause{h.Key.Kind, h.Code}) {
-	case cause{compose.KindNetwork, plan.Bystander}:
-		return bystander(func(b *box) bool { return b.live() && b.networks[m.networkName(h.Instance)] == h.Instance })
-	case cause{compose.KindVolume, plan.Bystander}:
-		return bystander(func(b *box) bool { return b.mountsVolume(h.Instance) })
-	case cause{compose.KindNetwork, plan.Unavailable}:
+	case cause{compose.KindNetwork, plan.HoldBystander}:
+		return bystander(func(b *box) bool { return b.live() && b.networks[m.networkName(h.InstanceID)] == h.InstanceID })
+	case cause{compose.KindVolume, plan.HoldBystander}:
+		return bystander(func(b *box) bool { return b.mountsVolume(h.InstanceID) })
+	case cause{compose.KindNetwork, plan.HoldUnavailable}:
 		return bool(s.project.Networks[name].External) && m.networks[s.project.Networks[name].Name].id == ""
-	case cause{compose.KindVolume, plan.Unavailable}:
+	case cause{compose.KindVolume, plan.HoldUnavailable}:
 		return bool(s.project.Volumes[name].External) && m.volumes[s.project.Volumes[name].Name].id == ""
-	case cause{compose.KindService, plan.Unavailable}:
+	case cause{compose.KindService, plan.HoldUnavailable}:
 		return slices.ContainsFunc(sharesWith(s.project.Services[name]), func(parent string) bool { return s.endsEmpty(m, parent) })
-	case cause{compose.KindService, plan.Bystander}:
+	case cause{compose.KindService, plan.HoldBystander}:
 		return len(m.all(func(b *box) bool { // what shares with it has nowhere to go, or is not to be replaced
-			shares := slices.Contains(b.owners(), h.Instance) || slices.Contains(b.service.VolumesFrom, h.Instance)
+			shares := slices.Contains(b.owners(), h.InstanceID) || slices.Contains(b.service.VolumesFrom, h.InstanceID)
 			return shares && s.isReplica(b) && (s.endsEmpty(m, name) || s.policyOf(b.replicaOf()) == compose.Never)
 		})) > 0
-	case cause{compose.KindService, plan.Left}:
+	case cause{compose.KindService, plan.HoldLeft}:
 		return s.options.Command == compose.Down && slices.Contains(s.project.DisabledServiceNames(), name)
-	case cause{compose.KindService, plan.ClaimConflict}:
+	case cause{compose.KindService, plan.HoldClaimConflict}:
 		return s.isContested(m, name, h.Ordinal) || h.Cause != nil && s.explains(h.Root(), m)
 	}
 	return false

@@ -19,10 +19,10 @@ type Wait struct {
 	Required bool
 }
 
-// WaitOf returns what an await of [plan.Ready] waits for. It is the zero Wait
+// WaitOf returns what an await of [plan.UntilReady] waits for. It is the zero Wait
 // for any other operation.
 func WaitOf(op plan.Operation) Wait {
-	if s, ok := op.Data.(*service); ok && op.Action == plan.Await && op.Until == plan.Ready {
+	if s, ok := op.Data.(*service); ok && op.Action == plan.Await && op.Until == plan.UntilReady {
 		return s.wait
 	}
 	return Wait{}
@@ -67,7 +67,7 @@ func (t *translation) waits() map[string]Wait {
 // standing returns a container's phase and health. A job that others wait for
 // has completed once it succeeds; any other container that exits is stopped.
 func (w Wait) standing(state *container.State) (observe.Phase, observe.Health) {
-	health := observe.Unknown
+	health := observe.HealthUnknown
 	if w.MetBy(state) {
 		health = observe.Ready
 	}

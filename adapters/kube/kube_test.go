@@ -83,7 +83,7 @@ func markAs(t *testing.T, a *kube.Adapter, live, applied kube.Object, kinds ...p
 // verdict is the outcome for a plan's one object, or "refused".
 func verdict(p *plan.Plan) string {
 	for _, h := range p.Held() {
-		if h.Code == plan.Forbidden {
+		if h.Code == plan.HoldForbidden {
 			return "refused"
 		}
 	}

@@ -87,7 +87,7 @@ func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
 	)})
 	require.NoError(t, err)
 	options := plan.Options{Owner: owner, Destroy: true}
-	for _, want := range []plan.HoldCode{plan.NeedsApproval, plan.Bystander} {
+	for _, want := range []plan.HoldCode{plan.HoldNeedsApproval, plan.HoldBystander} {
 		p, err := planner.Build(newSpec(t, a), snapshot, options)
 		require.NoError(t, err)
 		assert.Zero(t, p.Len())

@@ -168,7 +168,7 @@ func healthOf(content object.Map) Status {
 	case health.Ready:
 		status.Health = observe.Ready
 	case health.Unknown:
-		status.Health = observe.Unknown
+		status.Health = observe.HealthUnknown
 	}
 	return status
 }

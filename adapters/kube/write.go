@@ -23,12 +23,12 @@ func (a *Adapter) Manifest(op plan.Operation) (*unstructured.Unstructured, error
 	if obj == nil {
 		return nil, invalid(op.Key, fmt.Errorf("its value is a %T", op.Value))
 	}
-	req := dryrun.Request{Catalog: a.catalog, Ignore: patternsOf(op.Keep)}
+	req := dryrun.Request{Catalog: a.catalog, Ignore: patternsOf(op.KeepPaths)}
 	var err error
 	if req.Desired, err = a.stated(obj, nil); err != nil {
 		return nil, err
 	}
-	if len(op.Keep) > 0 {
+	if len(op.KeepPaths) > 0 {
 		if req.Live, err = a.content(observed(op), nil); err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func (a *Adapter) MetadataPatch(op plan.Operation) ([]byte, error) {
 		return nil, invalid(op.Key, errors.New("it has not been observed"))
 	}
 	metadata := object.Map{}
-	for name, value := range map[string]string{"uid": op.Instance, "resourceVersion": op.Version} {
+	for name, value := range map[string]string{"uid": op.InstanceID, "resourceVersion": op.Version} {
 		if value != "" {
 			metadata[name] = value
 		}

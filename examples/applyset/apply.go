@@ -85,7 +85,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 	}
 	p.report = a.newReport(p.plan, snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {
-		if op := e.Operation; e.State == plan.Succeeded && op.Action != plan.Await && (e.Done.Version != op.Version || e.Err != nil) {
+		if op := e.Operation; e.State == plan.StateSucceeded && op.Action != plan.Await && (e.Done.Version != op.Version || e.Err != nil) {
 			p.writes = append(p.writes, op.String())
 		}
 		a.progress(e)

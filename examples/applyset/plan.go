@@ -36,7 +36,7 @@ func (c *command) plan(ctx context.Context) error {
 		return s.located(err)
 	}
 	// Where there is a live object, a manifest that does not fit is a hold in the plan.
-	if err := s.validate(func(key desired.Key) bool { return p.Outcome(key) == plan.Created }); err != nil {
+	if err := s.validate(func(key desired.Key) bool { return p.Outcome(key) == plan.OutcomeCreate }); err != nil {
 		return err
 	}
 	return c.printPlan(p)

@@ -64,9 +64,9 @@ func (c *command) printReport(r report) error {
 // progress shows each write, and the start of each wait. Failures come with the result.
 func (a *applier) progress(e plan.Event) {
 	switch op := e.Operation; {
-	case e.State == plan.Pending:
+	case e.State == plan.StatePending:
 		a.notice("waiting to " + strings.Replace(op.String(), "await", "see", 1))
-	case e.State != plan.Succeeded || e.Err != nil || op.Action == plan.Await:
+	case e.State != plan.StateSucceeded || e.Err != nil || op.Action == plan.Await:
 	case e.Done.Version == op.Version && op.Action == plan.Update:
 		a.notice(fmt.Sprintf("%v had no effect, so the server drops or rewrites this: %s", op, op.Reason.Message))
 	default:

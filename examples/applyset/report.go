@@ -50,7 +50,7 @@ func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
 		if obj := live[known.Key]; obj != nil {
 			status := a.set.adapter.Status(obj)
 			row.Failed, row.Message = status.Failed, status.Message
-			row.Applied = known.Desired && !held[known.Key] && p.Outcome(known.Key) == plan.Unchanged
+			row.Applied = known.Desired && !held[known.Key] && p.Outcome(known.Key) == plan.OutcomeNone
 		}
 		r.Objects = append(r.Objects, row)
 	}
@@ -64,7 +64,7 @@ func holdReports(p *plan.Plan) []holdReport {
 		switch {
 		case h.Approval != "":
 			report.Flag = "--approve " + string(h.Approval)
-		case h.Code == plan.Foreign && h.Remedy != "":
+		case h.Code == plan.HoldForeign && h.Remedy != "":
 			report.Flag = "--adopt"
 		}
 		holds = append(holds, report)

@@ -40,7 +40,7 @@ var formats = map[string]func(io.Writer, *plan.Plan) error{
 // notes name the flags that would do what the plan leaves undone.
 func notes(project *types.Project, input *compose.Input, p *plan.Plan) (list []string) {
 	for _, w := range p.Warnings() {
-		if w.Code == plan.Postponed && w.Key.Kind == compose.KindVolume {
+		if w.Code == plan.WarnPostponed && w.Key.Kind == compose.KindVolume {
 			list = append(list, fmt.Sprintf("%v is kept; --confirm-volume %s or --yes would recreate it", w.Key, w.Key.Name))
 		}
 	}

@@ -76,7 +76,7 @@ func mirror(src, dst string, apply bool, stdout io.Writer) (faults []error) {
 	}
 	if apply {
 		runner := plan.Runner{Progress: func(e plan.Event) {
-			if e.State == plan.Failed {
+			if e.State == plan.StateFailed {
 				faults = append(faults, fmt.Errorf("%v: %w", e.Operation, e.Err))
 			}
 		}}

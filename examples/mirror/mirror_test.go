@@ -199,7 +199,7 @@ func TestRepairsOnlyWhatDiffers(t *testing.T) {
 		outcomes[e.Key.Name] = e.Outcome
 	}
 	assert.Equal(t, map[string]plan.Outcome{
-		"edited": plan.Updated, "removed": plan.Created, "added": plan.Deleted, "swapped": plan.Replaced, "swapped/f": plan.Deleted,
+		"edited": plan.OutcomeUpdate, "removed": plan.OutcomeCreate, "added": plan.OutcomeDelete, "swapped": plan.OutcomeReplace, "swapped/f": plan.OutcomeDelete,
 	}, outcomes)
 }
 

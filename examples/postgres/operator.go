@@ -30,7 +30,7 @@ func (o operator) do(ctx context.Context, op plan.Operation) (plan.Done, error) 
 	switch {
 	case o.pause > 0 && disrupts(op):
 		return plan.Done{}, plan.NotYet(o.pause)
-	case op.Until == plan.Ready:
+	case op.Until == plan.UntilReady:
 		// The next instance is chosen, and the pause begins, in a plan that has seen this one ready.
 		return plan.Done{}, plan.NotYet(untilEvent)
 	case op.Action == plan.Restart:
@@ -51,7 +51,7 @@ func disrupts(op plan.Operation) bool {
 func (o operator) restart(ctx context.Context, op plan.Operation) (plan.Done, error) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: o.cluster.Namespace, Name: o.cluster.instanceName(op.Ordinal)}}
 	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {
-		UID: types.UID(op.Instance), ResourceVersion: op.Version,
+		UID: types.UID(op.InstanceID), ResourceVersion: op.Version,
 		Annotations: map[string]string{restartAnnotation: o.cluster.Annotations[restartAnnotation], restartingAnnotation: "true"},
 	}})
 	if err == nil {
@@ -84,7 +84,7 @@ var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "
 
 // progress records an Event for each change, with the reason that the plan gives.
 func (o operator) progress(e plan.Event) {
-	if reason, ok := eventReasons[e.Operation.Action]; ok && e.State == plan.Succeeded && e.Err == nil {
+	if reason, ok := eventReasons[e.Operation.Action]; ok && e.State == plan.StateSucceeded && e.Err == nil {
 		o.event(o.cluster, referenceTo(o.cluster, e.Operation.Target), corev1.EventTypeNormal, reason, describe(o.cluster, e.Operation))
 	}
 }

@@ -69,7 +69,7 @@ func warningsOf(c *Cluster, p *plan.Plan) (warnings []Warning) {
 		warnings = append(warnings, Warning{Kind: object.Kind, Name: object.Name, Code: h.Code.String(), Message: h.Message, Approval: string(h.Approval)})
 	}
 	for _, w := range p.Warnings() {
-		if w.Code == plan.CheckError {
+		if w.Code == plan.WarnCheckFailed {
 			object := referenceTo(c, w.Target)
 			warnings = append(warnings, Warning{Kind: object.Kind, Name: object.Name, Code: w.Code.String(), Message: w.Message})
 		}
@@ -78,7 +78,7 @@ func warningsOf(c *Cluster, p *plan.Plan) (warnings []Warning) {
 }
 
 func referenceTo(c *Cluster, t plan.Target) *corev1.ObjectReference {
-	object := &corev1.ObjectReference{APIVersion: "v1", Kind: t.Key.Kind, Namespace: c.Namespace, Name: t.Key.Name, UID: types.UID(t.Instance)}
+	object := &corev1.ObjectReference{APIVersion: "v1", Kind: t.Key.Kind, Namespace: c.Namespace, Name: t.Key.Name, UID: types.UID(t.InstanceID)}
 	if t.Ordinal > 0 {
 		object.Name = c.instanceName(t.Ordinal)
 	}

@@ -187,7 +187,7 @@ func BenchmarkRun(b *testing.B) {
 				result := plan.Runner{Concurrency: concurrency}.Run(b.Context(), p, func(context.Context, plan.Operation) (plan.Done, error) {
 					return plan.Done{}, nil
 				})
-				require.Len(b, result.Done, n)
+				require.Len(b, result.Succeeded, n)
 			}
 		})
 	}

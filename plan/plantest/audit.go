@@ -77,7 +77,7 @@ func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, 
 	case op.Action != plan.Delete:
 	case !wanted && !o.Prune && !o.Destroy:
 		return fmt.Errorf("%s is deleted without Prune", describe(in))
-	case precious && !a.approved(in, plan.Protected, plan.NeedsApproval):
+	case precious && !a.approved(in, plan.HoldProtected, plan.HoldNeedsApproval):
 		return fmt.Errorf("%s is deleted without approval", describe(in))
 	}
 	return nil
@@ -131,7 +131,7 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 			return fmt.Errorf("it needs %v, which is not all there", need.On)
 		}
 		unstarted := a.Options.NoStart && a.kind(on.Key.Kind).Startable
-		if need.Ready && op.Reason.Code != plan.StaleRecord && !unstarted && count(instances, (*observe.Instance).Ready) < size(&on) {
+		if need.Ready && op.Reason.Code != plan.ReasonStaleRecord && !unstarted && count(instances, (*observe.Instance).Ready) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not ready", need.On)
 		}
 	}
@@ -140,7 +140,7 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 
 func (a *audit) inFlight() bool {
 	for op := range a.plan.Operations() {
-		if op.Until == plan.Seen {
+		if op.Until == plan.UntilSeen {
 			return true
 		}
 	}
@@ -185,7 +185,7 @@ func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
 
 func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) error {
 	if r.Replicas == nil || r.Replicas.Rollout == nil || size(r) == 0 || r.State == desired.Stopped && a.kind(r.Key.Kind).Startable ||
-		slices.ContainsFunc(a.granted, func(h plan.Hold) bool { return h.Key == r.Key && h.Code == plan.OverBudget }) {
+		slices.ContainsFunc(a.granted, func(h plan.Hold) bool { return h.Key == r.Key && h.Code == plan.HoldOverBudget }) {
 		return nil
 	}
 	n, rollout := size(r), r.Replicas.Rollout
@@ -200,7 +200,7 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 	case is >= was || subject == nil || subject.Role != observe.Leader:
 	case rollout.Leader == desired.HandOver && n > 1:
 		return fmt.Errorf("%s is the leader, and has not handed over", describe(subject))
-	case rollout.Leader == desired.OnApproval && !a.approved(subject, plan.NeedsApproval):
+	case rollout.Leader == desired.OnApproval && !a.approved(subject, plan.HoldNeedsApproval):
 		return fmt.Errorf("%s is the leader, and is disrupted without approval", describe(subject))
 	}
 	return nil
@@ -216,7 +216,7 @@ func (a *audit) leftOver(r *desired.Resource) int {
 	for op := range a.plan.Operations() {
 		switch {
 		case op.Key != r.Key && !slices.Contains(r.Formerly, op.Key):
-		case op.Action == plan.Create, op.Until == plan.Seen && op.Observed == nil, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
+		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
 			n++
 		case op.Action == plan.Delete && !op.Observed.Temporary && a.kind(op.Key.Kind).Dispose == nil:
 			n--

@@ -62,7 +62,7 @@ func (m *model) clone() *model {
 // land carries out the deletes that a case says were issued.
 func (m *model) land(issued []observe.Issued) {
 	for _, w := range issued {
-		if o := m.find(plan.Target{Key: w.Key, Ordinal: w.Ordinal, Instance: w.ID}); o != nil && w.Write == observe.Delete {
+		if o := m.find(plan.Target{Key: w.Key, Ordinal: w.Ordinal, InstanceID: w.ID}); o != nil && w.Write == observe.WriteDelete {
 			o.Phase = observe.Terminating
 		}
 	}
@@ -99,8 +99,8 @@ func holding(links []observe.Link) []observe.Link {
 }
 
 func is(in *observe.Instance, t plan.Target) bool {
-	if t.Instance != "" {
-		return in.ID == t.Instance && in.Key.Kind == t.Key.Kind
+	if t.InstanceID != "" {
+		return in.ID == t.InstanceID && in.Key.Kind == t.Key.Kind
 	}
 	return in.ID == "" && in.Key == t.Key && in.Ordinal == t.Ordinal
 }
@@ -116,7 +116,7 @@ func (m *model) find(t plan.Target) *object {
 
 func (m *model) resolve(l observe.Link) *object {
 	if l.ID != "" {
-		return m.find(plan.Target{Key: l.On, Instance: l.ID})
+		return m.find(plan.Target{Key: l.On, InstanceID: l.ID})
 	}
 	for i := range m.objects {
 		if o := &m.objects[i]; o.Key == l.On && (l.Ordinal == 0 || l.Ordinal == o.Ordinal) && !o.Temporary && (o.ID == "" || !m.made(o)) {
@@ -257,18 +257,18 @@ func (m *model) delete(o *object) error {
 }
 
 func (m *model) remove(o *object) {
-	target := plan.Target{Key: o.Key, Ordinal: o.Ordinal, Instance: o.ID}
+	target := plan.Target{Key: o.Key, Ordinal: o.Ordinal, InstanceID: o.ID}
 	m.objects = slices.DeleteFunc(m.objects, func(other object) bool { return is(&other, target) })
 }
 
 func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {
 	switch {
-	case op.Until == plan.Gone && o == nil:
-	case op.Until == plan.Gone && o.Phase == observe.Terminating:
+	case op.Until == plan.UntilGone && o == nil:
+	case op.Until == plan.UntilGone && o.Phase == observe.Terminating:
 		m.remove(o)
-	case op.Until == plan.Ready && o == nil:
+	case op.Until == plan.UntilReady && o == nil:
 		return plan.Done{}, errors.New("it is gone")
-	case op.Until == plan.Ready:
+	case op.Until == plan.UntilReady:
 		if m.warmUp(o); !o.Ready() {
 			return plan.Done{}, plan.NotYet(0)
 		}
@@ -281,7 +281,7 @@ func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {
 func (m *model) change(o *object, op plan.Operation) error {
 	switch op.Action {
 	case plan.Update, plan.Restart:
-		if op.Action == plan.Restart || op.Reason.Code != plan.StaleRecord {
+		if op.Action == plan.Restart || op.Reason.Code != plan.ReasonStaleRecord {
 			o.Health = observe.NotReady
 		}
 		if o.Value = op.Value; o.Applied != nil {
@@ -330,7 +330,7 @@ func (m *model) start(o *object) error {
 }
 
 func (m *model) rewire(o *object, op plan.Operation) error {
-	link := observe.Link{On: op.Peer.Key, Link: desired.Attached, ID: op.Peer.Instance, Ordinal: op.Peer.Ordinal}
+	link := observe.Link{On: op.Peer.Key, Link: desired.Attached, ID: op.Peer.InstanceID, Ordinal: op.Peer.Ordinal}
 	peer := m.find(op.Peer)
 	others := slices.DeleteFunc(append([]observe.Link{}, o.Links...), func(l observe.Link) bool {
 		return l.Link == desired.Attached && m.resolve(l) == peer

@@ -194,8 +194,8 @@ func (r *run) converge() (Promise, error) {
 // atRest checks the last plan of a run.
 func (r *run) atRest(last *plan.Plan, start []observe.Instance) error {
 	for _, h := range last.Held() {
-		wasThere := func(in observe.Instance) bool { return is(&in, h.Target) || h.Instance == "" && in.Key == h.Key }
-		if (h.Code == plan.Foreign || h.Code == plan.BadRecord) && !slices.ContainsFunc(start, wasThere) {
+		wasThere := func(in observe.Instance) bool { return is(&in, h.Target) || h.InstanceID == "" && in.Key == h.Key }
+		if (h.Code == plan.HoldForeign || h.Code == plan.HoldBadRecord) && !slices.ContainsFunc(start, wasThere) {
 			return fmt.Errorf("what the plan itself created is held: %v", h)
 		}
 	}
@@ -251,9 +251,9 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 		done, err := r.runtime.Do(background, op)
 		op.Tolerates = nil
 		switch w.Finish(op, done, err) {
-		case plan.Failed:
+		case plan.StateFailed:
 			return NotRefused, fmt.Errorf("%v: %w", op, err)
-		case plan.Pending:
+		case plan.StatePending:
 			*note = "(not yet)"
 			continue
 		}
@@ -284,14 +284,14 @@ func (r *run) fails(op *plan.Operation) bool {
 
 // lag has the next snapshot miss the last operation, and list it as issued.
 func (r *run) lag(op *plan.Operation, done plan.Done, before []observe.Instance) bool {
-	issued := observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.Instance, Write: observe.Update}
+	issued := observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate}
 	switch op.Action {
 	case plan.Await, plan.Run:
 		return false
 	case plan.Create:
-		issued.ID, issued.Write = done.ID, observe.Create
+		issued.ID, issued.Write = done.ID, observe.WriteCreate
 	case plan.Delete:
-		issued.Write = observe.Delete
+		issued.Write = observe.WriteDelete
 	}
 	r.cached, r.issued = append([]observe.Instance{}, before...), []observe.Issued{issued}
 	return true

@@ -16,7 +16,7 @@ import (
 
 func (e *Executor) await(ctx context.Context, op plan.Operation) (plan.Done, error) {
 	// Only the next listing can show that a write is seen, or that something which this one lacks is gone.
-	if op.Until == plan.Seen || op.Until == plan.Gone && op.Observed == nil {
+	if op.Until == plan.UntilSeen || op.Until == plan.UntilGone && op.Observed == nil {
 		return plan.Done{}, e.notYet()
 	}
 	obj, err := e.target(op)
@@ -27,11 +27,11 @@ func (e *Executor) await(ctx context.Context, op plan.Operation) (plan.Done, err
 	if err != nil && !apierrors.IsNotFound(err) {
 		return plan.Done{}, err
 	}
-	gone := err != nil || op.Instance != "" && string(obj.GetUID()) != op.Instance
+	gone := err != nil || op.InstanceID != "" && string(obj.GetUID()) != op.InstanceID
 	switch {
-	case op.Until == plan.Gone && gone:
+	case op.Until == plan.UntilGone && gone:
 		return plan.Done{}, nil
-	case op.Until == plan.Gone, gone, isOlder(obj.GetResourceVersion(), op.Version):
+	case op.Until == plan.UntilGone, gone, isOlder(obj.GetResourceVersion(), op.Version):
 		return plan.Done{}, e.notYet()
 	}
 	switch status := e.adapter.Status(obj); {
@@ -53,7 +53,7 @@ func isOlder(read, written string) bool {
 // operation's key does not tell that name.
 func (e *Executor) target(op plan.Operation) (kube.Object, error) {
 	value := op.Value
-	if op.Observed != nil && (op.Until != plan.Ready || value == nil) {
+	if op.Observed != nil && (op.Until != plan.UntilReady || value == nil) {
 		value = op.Observed.Value
 	}
 	obj, _ := value.(kube.Object)

@@ -91,7 +91,7 @@ func TestExecutorE2E(t *testing.T) {
 		"create-never-overwrites": func(b *bench) {
 			p := b.plan(b.want("red"))
 			require.NoError(b, b.Create(b.Context(), b.want("theirs")))
-			assert.Len(b, b.run(p).Done, 1)
+			assert.Len(b, b.run(p).Succeeded, 1)
 			assert.Equal(b, "theirs", b.live().Data["colour"])
 		},
 		"stale-plans-do-nothing": func(b *bench) {
@@ -109,7 +109,7 @@ func TestExecutorE2E(t *testing.T) {
 
 			require.NoError(b, b.Delete(b.Context(), b.live()))
 			assert.Len(b, b.run(plans[0]).Pending, 1, "an update does not create")
-			assert.Len(b, b.run(plans[1]).Done, 1, "not found is as good as deleted")
+			assert.Len(b, b.run(plans[1]).Succeeded, 1, "not found is as good as deleted")
 		},
 		"typed-objects-come-to-rest": func(b *bench) {
 			service := &corev1.Service{ObjectMeta: b.want("").ObjectMeta, Spec: corev1.ServiceSpec{
@@ -122,7 +122,7 @@ func TestExecutorE2E(t *testing.T) {
 			bad := service.DeepCopy()
 			bad.Spec.ExternalIPs = []string{"nowhere"}
 			assert.ErrorContains(b, b.plan(bad).Run(b.Context(), b.executor.Do).Err, "its replacement would be refused")
-			assert.Len(b, b.run(b.plan(service)).Done, 3, "its own node port does not keep it from being replaced")
+			assert.Len(b, b.run(b.plan(service)).Succeeded, 3, "its own node port does not keep it from being replaced")
 			assert.Equal(b, plan.Converged, b.plan(service).Status())
 		},
 		"a-refused-replacement-deletes-nothing": func(b *bench) {

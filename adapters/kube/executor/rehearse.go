@@ -16,7 +16,7 @@ import (
 )
 
 func isReplacement(op plan.Operation) bool {
-	return op.Value != nil && !slices.Contains([]plan.ReasonCode{plan.Pruned, plan.Destroyed, plan.ScaledDown, plan.Duplicate}, op.Reason.Code)
+	return op.Value != nil && !slices.Contains([]plan.ReasonCode{plan.ReasonPruned, plan.ReasonDestroyed, plan.ReasonScaledDown, plan.ReasonDuplicate}, op.Reason.Code)
 }
 
 // rehearseCreate asks the server whether it would create the desired object, were the live one gone. Offline

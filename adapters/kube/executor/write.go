@@ -60,11 +60,11 @@ func (e *Executor) update(ctx context.Context, op plan.Operation) (plan.Done, er
 	if err != nil {
 		return plan.Done{}, err
 	}
-	attempt := futileApply{op.Instance, op.Version, digest}
+	attempt := futileApply{op.InstanceID, op.Version, digest}
 	if _, known := e.futile.Get(attempt); known {
-		return plan.Done{ID: op.Instance, Version: op.Version}, nil
+		return plan.Done{ID: op.InstanceID, Version: op.Version}, nil
 	}
-	obj.SetUID(types.UID(op.Instance))
+	obj.SetUID(types.UID(op.InstanceID))
 	obj.SetResourceVersion(op.Version)
 	if err := e.apply(ctx, obj); err != nil {
 		return plan.Done{}, e.unlessStale(err)
@@ -122,8 +122,8 @@ func (e *Executor) delete(ctx context.Context, op plan.Operation) error {
 		}
 	}
 	var preconditions client.Preconditions
-	if op.Instance != "" {
-		preconditions.UID = new(types.UID(op.Instance))
+	if op.InstanceID != "" {
+		preconditions.UID = new(types.UID(op.InstanceID))
 	}
 	if op.Version != "" {
 		preconditions.ResourceVersion = &op.Version

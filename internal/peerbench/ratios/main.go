@@ -36,7 +36,9 @@ func ratios() (all []ratio) {
 		add("Diff, "+v.form+", equal: DeepEqual ÷ ours", diff+"equal/impl=deepequal", diff+"equal/impl=reconplan", 1, 0)
 		add("Diff, "+v.form+", changed: go-cmp ÷ ours", diff+"changed/impl=cmp", diff+"changed/impl=reconplan", 0, 0)
 	}
-	plan := func(n int, state, impl string) string { return fmt.Sprintf("Plan/n=%d/case=%s/impl=%s", n, state, impl) }
+	plan := func(n int, state, impl string) string {
+		return fmt.Sprintf("Plan/n=%d/case=%s/impl=%s", n, state, impl)
+	}
 	cold := func(n int) string { return plan(n, "steady", "cold") }
 	for _, c := range []struct {
 		n      int
