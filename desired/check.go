@@ -42,7 +42,7 @@ func (c *checker) checkFormerly(i int32) {
 		switch heir, taken := c.Formerly[key]; {
 		case key.incomplete():
 			c.fail(r, ErrInvalidKey, fmt.Sprintf("its former key %v needs a kind and a name", key), key)
-		case c.Find(&key) >= 0:
+		case c.Index.Find(key.plain()) >= 0:
 			c.fail(r, ErrDuplicateKey, fmt.Sprintf("its former key %v is still in the spec; remove one of them", key), key)
 		case taken && heir != i:
 			rival := c.Resources[heir].Key

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/text"
 )
 
@@ -67,5 +68,7 @@ func (k Key) Compare(other Key) int {
 	}
 	return strings.Compare(k.Name, other.Name)
 }
+
+func (k *Key) plain() *catalog.Key { return (*catalog.Key)(k) }
 
 func (k *Key) incomplete() bool { return k.Kind == "" || k.Name == "" }

@@ -31,9 +31,9 @@ type contents = sealed.Box[catalog.Spec[Key, Resource]]
 func New(resources ...Resource) (*Spec, error) {
 	spec := new(Spec)
 	c := checker{Spec: sealed.Open(spec)}
-	c.Resources, c.Given = catalog.Sorted(resources, func(r *Resource) *catalog.Key { return (*catalog.Key)(&r.Key) })
-	c.index = newIndex(c.Resources)
-	c.Find = c.index.find
+	c.Resources, c.Given = catalog.Sorted(resources, func(r *Resource) *catalog.Key { return r.Key.plain() })
+	sorted := c.Resources
+	c.Index = catalog.NewIndex(len(sorted), func(i int32) *catalog.Key { return sorted[i].Key.plain() })
 	c.checkResources()
 	c.linkNeeds()
 	if len(c.faults) == 0 {
@@ -58,7 +58,7 @@ func (s *Spec) All() iter.Seq[Resource] { return slices.Values(s.resources()) }
 // Get returns the resource with a key.
 func (s *Spec) Get(key Key) (Resource, bool) {
 	if s.Len() > 0 {
-		if i := sealed.Open(s).Find(&key); i >= 0 {
+		if i := sealed.Open(s).Index.Find(key.plain()); i >= 0 {
 			return s.resources()[i], true
 		}
 	}
@@ -75,7 +75,7 @@ func (s *Spec) resources() []Resource {
 // A checker fills a spec, and gathers its faults.
 type checker struct {
 	*catalog.Spec[Key, Resource]
-	index     *index
+	ahead     []*catalog.Key
 	claimants map[string]Key
 	faults    []*Error
 }
@@ -95,7 +95,7 @@ func (c *checker) linkNeeds() {
 	needs, targets := make([]catalog.Need, 0, 8), make([]int32, 0, 8)
 	for i := range c.Resources {
 		if catalog.Due(i, len(c.Resources)) {
-			c.index.prefetch(catalog.Ahead(c.Resources, i))
+			c.prefetchNeeds(catalog.Ahead(c.Resources, i))
 		}
 		r := &c.Resources[i]
 		needs = c.resolve(needs[:0], r, r.Needs)
@@ -119,6 +119,16 @@ func (c *checker) linkNeeds() {
 		}
 		c.faults = append(c.faults, cycleError(keys))
 	}
+}
+
+func (c *checker) prefetchNeeds(batch []Resource) {
+	c.ahead = c.ahead[:0]
+	for i := range batch {
+		for j := range batch[i].Needs {
+			c.ahead = append(c.ahead, batch[i].Needs[j].On.plain())
+		}
+	}
+	c.Index.Prefetch(c.ahead)
 }
 
 func appendTargets(dst []int32, needs []catalog.Need) []int32 {
@@ -149,7 +159,7 @@ func (c *checker) linkMembers(i int32, shared []catalog.Need) []catalog.Member {
 func (c *checker) resolve(dst []catalog.Need, r *Resource, needs []Need) []catalog.Need {
 	for i := range needs {
 		need := &needs[i]
-		switch to := c.Find(&need.On); {
+		switch to := c.Index.Find(need.On.plain()); {
 		case need.Link > Bound:
 			c.fail(r, ErrInvalidField, fmt.Sprintf("its link to %v is none of Uses, Attached and Bound", need.On), need.On)
 		case to >= 0:
@@ -158,7 +168,9 @@ func (c *checker) resolve(dst []catalog.Need, r *Resource, needs []Need) []catal
 				link = Uses // there is no instance to hold
 			}
 			dst = append(dst, catalog.Need{To: to, Link: uint8(link), Flags: need.flags()})
-			c.Flags |= need.flags()
+			if c.Flags |= need.flags(); link == Bound {
+				c.Flags |= catalog.Binding
+			}
 		case !need.Optional:
 			c.fail(r, ErrUnknownDependency, fmt.Sprintf("%v is not in the spec; add it, as External if it is not yours, or make the need Optional", need.On), need.On)
 		}

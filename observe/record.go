@@ -103,6 +103,9 @@ func (r *Record) Parse(text string) error {
 	if body, ok = strings.CutSuffix(body, recordClose); !ok {
 		return fmt.Errorf("%w: it is cut short", ErrBadRecord)
 	}
+	if len(body) > 1<<10 { // mostly links, then
+		r.Links = slices.Grow(r.Links, strings.Count(body, ";"))
+	}
 	for rest := body; rest != ""; {
 		size, ok := r.parseField(rest)
 		if !ok {

@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/reconplan/reconplan/desired"
+import (
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
+)
 
 // cascade passes the decisions on along links: which deletions come early, and
 // who must be detached, attached, stopped and started.
@@ -20,7 +23,7 @@ func (b *builder) cascade() {
 	}
 	c.spread()
 
-	for g := range b.inOrder() {
+	for g := range b.inOrderOf(catalog.Restart) {
 		g.replacing = g.isBeingReplaced()
 		for s := range each(g.slots) {
 			b.relink(s)

@@ -24,7 +24,7 @@ func (d *dag) condense() (nodes []stepID, after graph.Graph) {
 	after = graph.NewLists[int32](len(d.steps), len(d.edges))
 	nodes = make([]stepID, 0, len(d.steps))
 	number := make([]int32, len(d.steps))
-	inlined := map[stepID][]int32{}
+	inlined := graph.NewLists[int32](len(d.steps)/2, len(d.edges)/2) // what joins stand for; their numbers are ^index
 	var list []int32
 	for _, id := range d.sorted {
 		s := &d.steps[id]
@@ -34,7 +34,7 @@ func (d *dag) condense() (nodes []stepID, after graph.Graph) {
 		list = list[:0]
 		for _, p := range d.preceding.Of(id) {
 			if number[p] < 0 {
-				list = append(list, inlined[p]...)
+				list = append(list, inlined.Of(^number[p])...)
 			} else {
 				list = append(list, number[p])
 			}
@@ -44,7 +44,8 @@ func (d *dag) condense() (nodes []stepID, after graph.Graph) {
 			list = withoutImplied(list, &after)
 		}
 		if s.action == Join && (len(list) <= small || users[id] == 1 && d.steps[soleUser[id]].action != Join) {
-			number[id], inlined[id] = -1, slices.Clone(list)
+			number[id] = ^int32(inlined.Len())
+			inlined.Add(list...)
 			continue
 		}
 		number[id], nodes = int32(len(nodes)), append(nodes, id)

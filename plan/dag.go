@@ -45,14 +45,14 @@ func (d *dag) append(s step) stepID {
 	if len(d.steps) == 0 {
 		d.steps = append(d.steps, step{action: Join, optional: true}) // no step
 	}
-	d.steps = append(d.steps, s)
+	d.steps = push(d.steps, s)
 	return stepID(len(d.steps) - 1)
 }
 
 // before has from end before to starts, if there are both.
 func (d *dag) before(from, to stepID, s strength) {
 	if from != 0 && to != 0 && from != to {
-		d.edges = append(d.edges, edge{from, to, s})
+		d.edges = push(d.edges, edge{from, to, s})
 	}
 }
 

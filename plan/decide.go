@@ -20,7 +20,7 @@ func (b *builder) decide() {
 			in.fate = late
 		}
 	}
-	for g := range b.inOrder() {
+	for g := range b.inOrderOf(catalog.Binding | catalog.Content) {
 		if g.blocked, g.stuck = false, false; b.wanted(g) {
 			b.decideGroup(g)
 		} else {

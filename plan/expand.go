@@ -35,6 +35,11 @@ func (b *builder) expand() {
 			busy++
 		}
 	}
+	for in := range each(b.instances) {
+		if in.doomed() {
+			busy++
+		}
+	}
 	b.dag = dag{steps: make([]step, 0, busy+busy/2), edges: make([]edge, 0, 2*busy)}
 	for g := range b.inOrder() {
 		b.expandGroup(g)

@@ -91,7 +91,7 @@ func blockedBy(target Target, message string, cause *hold) *hold {
 // list makes a hold part of the plan.
 func (b *builder) list(h *hold) {
 	if !h.listed && !h.quiet && h.Code != HoldInFlight {
-		h.listed, b.holds = true, append(b.holds, h)
+		h.listed, b.holds = true, push(b.holds, h)
 	}
 }
 

@@ -54,7 +54,7 @@ func (b *builder) holdSlot(s *slot, h *hold) {
 	if s.held == nil {
 		s.held, s.outcome, b.heldMore = h, b.slotOutcome(s), true
 		b.list(h)
-		b.newHolds = append(b.newHolds, task{slot: s, cause: h})
+		b.newHolds = push(b.newHolds, task{slot: s, cause: h})
 	}
 }
 
@@ -67,19 +67,20 @@ func (b *builder) pin(in *instance, h *hold) {
 	h.quiet = h.quiet || in.fate == triedLate && h.Approval == "" && h.Target == in.target() && in.slot.held == nil
 	in.pinned, b.heldMore = h, true
 	b.list(h)
-	b.newHolds = append(b.newHolds, task{instance: in, cause: h})
+	b.newHolds = push(b.newHolds, task{instance: in, cause: h})
 }
 
 // block holds the puts of whatever needs g.
 func (b *builder) block(g *group, cause *hold) {
 	if !g.blocked {
-		g.blocked, b.newHolds = true, append(b.newHolds, task{group: g, cause: cause})
+		g.blocked, b.newHolds = true, push(b.newHolds, task{group: g, cause: cause})
 	}
 }
 
 func (b *builder) spreadHolds() {
-	for ; len(b.newHolds) > 0; b.newHolds = b.newHolds[1:] {
-		switch t := b.newHolds[0]; {
+	defer func() { b.newHolds = b.newHolds[:0] }()
+	for done := 0; done < len(b.newHolds); done++ { //nolint:intrange // The queue grows on the way.
+		switch t := b.newHolds[done]; {
 		case t.slot != nil:
 			for in := range each(t.slot.instances) {
 				if in.doomed() {
@@ -246,7 +247,7 @@ func (b *builder) holdUnmet(s *slot) {
 
 // holdDeletes holds each deletion that is not allowed for its own sake.
 func (b *builder) holdDeletes() {
-	var doomed map[string][]*instance
+	deletes := false
 	for in := range each(b.instances) {
 		if !in.deleted() && in.fate != forgotten || in.why() != nil {
 			continue
@@ -266,23 +267,32 @@ func (b *builder) holdDeletes() {
 		}
 		if h != nil {
 			b.pin(in, h)
-		} else if in.ID != "" && in.deleted() {
-			if doomed == nil {
-				doomed = map[string][]*instance{}
-			}
-			doomed[in.ID] = append(doomed[in.ID], in)
 		}
+		deletes = true
 	}
-	if doomed == nil {
-		return
+	if deletes {
+		b.holdSharedIDs()
 	}
-	for other := range each(b.instances) {
-		for _, in := range doomed[other.ID] {
+}
+
+// holdSharedIDs keeps an instance from being deleted while it is also listed as another.
+func (b *builder) holdSharedIDs() {
+	if b.sharedIDs == nil {
+		b.sharedIDs = append([][]int32{}, catalog.Repeats(len(b.instances), func(i int32) string { return b.instances[i].ID })...)
+		slices.SortFunc(b.sharedIDs, slices.Compare)
+	}
+	for _, same := range b.sharedIDs {
+		for _, i := range same {
+			in := &b.instances[i]
 			// Two kinds may be two views of one object, and that may go if neither stays.
-			if in == other || in.Key.Kind != other.Key.Kind && other.doomed() && !b.wanted(other.group) {
-				continue
+			j := slices.IndexFunc(same, func(j int32) bool {
+				other := &b.instances[j]
+				return other != in && (other.Key.Kind == in.Key.Kind || !other.doomed() || b.wanted(other.group))
+			})
+			if j >= 0 && in.deleted() {
+				message := "it has the id of " + b.instances[same[j]].target().String()
+				b.pin(in, newHold(in.target(), HoldAmbiguous, message, "list each instance once, with its own id"))
 			}
-			b.pin(in, newHold(in.target(), HoldAmbiguous, "it has the id of "+other.target().String(), "list each instance once, with its own id"))
 		}
 	}
 }

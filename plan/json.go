@@ -88,7 +88,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
-	for _, e := range p.effects {
+	for _, e := range p.Effects() {
 		out.Outcomes = append(out.Outcomes, jsonOutcome{e.Key, e.Outcome.String(), e.Held})
 	}
 	for _, h := range p.held {

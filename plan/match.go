@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/graph"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -12,8 +13,8 @@ import (
 // A sighting is an instance on its way into a group.
 type sighting struct {
 	*observe.Instance
-	group  int32
-	traits traits
+	group, ordinal int32
+	traits         traits
 }
 
 // match sorts instances into groups, one for each key, and makes room for what
@@ -27,18 +28,18 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 	unobserved := newBlindSpots(world.Unobserved)
 	sightings = b.withUnobserved(sightings, unobserved)
 
-	var strays []*sighting
+	strays := 0
 	next := 0 // both sides are sorted, so the next resource is a good guess
 	for s := range each(sightings) {
-		if next < len(b.spec.Resources) && b.spec.Resources[next].Key == s.Key {
+		if s.ordinal = int32(s.Ordinal); next < len(b.spec.Resources) && b.spec.Resources[next].Key == s.Key {
 			s.group = int32(next)
-		} else if s.group = b.resourceOf(&s.Key); s.group < 0 {
-			strays = append(strays, s)
+		} else if s.group = b.resourceOf(&s.Key); s.group == stray {
+			strays++
 			continue
 		}
 		next = int(s.group) + 1
 	}
-	orphanKeys := b.groupOrphans(strays, sightings)
+	orphanKeys := b.groupOrphans(sightings, strays)
 	b.makeGroups(p, orphanKeys)
 	b.fillGroups(sightings)
 	b.markUnobserved(unobserved)
@@ -46,11 +47,8 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 
 // resourceOf returns the index of the resource that has or had a key, or -1.
 func (b *builder) resourceOf(key *desired.Key) int32 {
-	if len(b.spec.Resources) == 0 {
-		return -1
-	}
-	i := b.spec.Find(key)
-	if i < 0 {
+	i := b.spec.Index.Find((*catalog.Key)(key))
+	if i < 0 && b.spec.Formerly != nil {
 		if heir, ok := b.spec.Formerly[*key]; ok {
 			return heir
 		}
@@ -63,45 +61,57 @@ func (b *builder) groupOf(key *desired.Key) *group {
 	if i := b.resourceOf(key); i >= 0 {
 		return &b.groups[i]
 	}
-	if i, ok := b.orphans[*key]; ok {
-		return &b.groups[i]
+	if i := b.orphans.Find((*catalog.Key)(key)); i >= 0 {
+		return &b.groups[len(b.spec.Resources)+int(i)]
 	}
 	return &b.nowhere
 }
 
-// groupOrphans numbers the keys that are not in the spec. It drops a stray that
-// is another listing of a desired instance, so that it is never deleted under this key.
-func (b *builder) groupOrphans(strays []*sighting, all []sighting) (keys []*desired.Key) {
-	if len(strays) == 0 {
+// The group of a sighting, before it has one, and if it never will.
+const stray, dropped = -1, -2
+
+// groupOrphans numbers the keys that are not in the spec.
+func (b *builder) groupOrphans(sightings []sighting, count int) (keys []desired.Key) {
+	if count == 0 {
 		return nil
 	}
-	listings := make(map[string]*sighting, len(strays))
-	for _, s := range strays {
-		listings[s.ID] = nil
+	if count < len(sightings) {
+		b.dropAliases(sightings)
 	}
-	for s := range each(all) {
-		if other, ok := listings[s.ID]; ok && s.group >= 0 && (other == nil || s.Key.Compare(other.Key) < 0) {
-			listings[s.ID] = s
+	strays := make([]*sighting, 0, count)
+	for s := range each(sightings) {
+		if s.group == stray {
+			strays = append(strays, s)
 		}
 	}
-	slices.SortFunc(strays, func(x, y *sighting) int { return x.Key.Compare(y.Key) })
-	b.orphans = make(map[desired.Key]int32, len(strays))
+	slices.SortFunc(strays, func(x, y *sighting) int { return x.Key.Compare(y.Key) }) // all but phantoms are in order
+	keys = make([]desired.Key, 0, len(strays))
 	for _, s := range strays {
-		if other := listings[s.ID]; other != nil && s.ID != "" {
-			b.warn(s.Key, WarnSameID, "has the id of "+other.Key.String()+", so it is taken to be that")
-			other.traits |= s.guards()
-			continue
-		}
-		if len(keys) == 0 || *keys[len(keys)-1] != s.Key {
-			keys = append(keys, &s.Key)
+		if len(keys) == 0 || keys[len(keys)-1] != s.Key {
+			keys = append(keys, s.Key)
 		}
 		s.group = int32(len(b.spec.Resources) + len(keys) - 1)
-		b.orphans[s.Key] = s.group
 	}
+	b.orphans = catalog.NewIndex(len(keys), func(i int32) *catalog.Key { return (*catalog.Key)(&keys[i]) })
 	return keys
 }
 
-func (b *builder) makeGroups(p *Planner, orphanKeys []*desired.Key) {
+// dropAliases drops each stray that is another listing of a desired instance,
+// so that this is never deleted under that key.
+func (b *builder) dropAliases(sightings []sighting) {
+	for _, same := range catalog.Repeats(len(sightings), func(i int32) string { return sightings[i].ID }) {
+		i := slices.IndexFunc(same, func(i int32) bool { return sightings[i].group >= 0 })
+		for _, j := range same {
+			if alias := &sightings[j]; i >= 0 && alias.group == stray {
+				kept := &sightings[same[i]]
+				b.warn(alias.Key, WarnSameID, "has the id of "+kept.Key.String()+", so it is taken to be that")
+				alias.group, kept.traits = dropped, kept.traits|alias.guards()
+			}
+		}
+	}
+}
+
+func (b *builder) makeGroups(p *Planner, orphanKeys []desired.Key) {
 	resources := b.spec.Resources
 	b.groups = make([]group, len(resources)+len(orphanKeys))
 	b.nowhere = group{key: new(desired.Key), kind: &defaultKind, index: int32(len(b.groups))}
@@ -114,7 +124,7 @@ func (b *builder) makeGroups(p *Planner, orphanKeys []*desired.Key) {
 		if g.index = int32(i); i < len(resources) {
 			g.resource, g.key = &resources[i], &resources[i].Key
 		} else {
-			g.key = orphanKeys[i-len(resources)]
+			g.key = &orphanKeys[i-len(resources)]
 		}
 		if i > 0 && g.key.Kind == b.groups[i-1].key.Kind {
 			g.kind = b.groups[i-1].kind
@@ -185,11 +195,11 @@ func (s *sighting) traitsUnder(g *group) (t traits) {
 // compareSightings orders by ordinal and id. The rest only keeps the plan the
 // same however duplicates are listed.
 func (g *group) compareSightings(x, y *sighting) int {
-	if c := cmp.Or(cmp.Compare(x.Ordinal, y.Ordinal), cmp.Compare(x.ID, y.ID)); c != 0 {
-		return c
+	if x.ordinal != y.ordinal {
+		return cmp.Compare(x.ordinal, y.ordinal)
 	}
 	return cmp.Or(
-		falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), falseFirst(x.Temporary, y.Temporary), cmp.Compare(x.traits, y.traits),
+		cmp.Compare(x.ID, y.ID), falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), falseFirst(x.Temporary, y.Temporary), cmp.Compare(x.traits, y.traits),
 		cmp.Compare(x.Version, y.Version), cmp.Compare(x.Record, y.Record), cmp.Compare(x.Phase, y.Phase), cmp.Compare(x.Health, y.Health),
 	)
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/catalog"
@@ -130,16 +131,17 @@ func (b *builder) surplusGone(g *group) stepID {
 // holdersFirst is rules 2 and 4: whatever holds an instance is gone, or lets
 // go, before that is deleted.
 func (b *builder) holdersFirst() {
-	released := map[*group]stepID{} // after which nothing uses a group
+	const unknown = -1
+	released := slices.Repeat([]stepID{unknown}, len(b.groups)) // after which nothing uses a group
 	for in := range each(b.instances) {
 		for t := range each(in.ties) {
 			switch {
 			case t.link == desired.Uses:
 				if b.lettingGo(t) {
-					if _, known := released[t.group]; !known {
-						released[t.group] = b.beforeDeletes(t.group)
+					if released[t.group.index] == unknown {
+						released[t.group.index] = b.beforeDeletes(t.group)
 					}
-					if join := released[t.group]; join != 0 {
+					if join := released[t.group.index]; join != 0 {
 						b.before(b.release(in), join, preferHolders)
 					}
 				}

@@ -33,6 +33,15 @@ type Effect struct {
 	Held    bool // some or all of it
 }
 
+// An effect is an Effect on the group with an index.
+type effect struct {
+	group   int32
+	outcome Outcome
+	held    bool
+}
+
+func (p *Plan) keyOf(e effect) desired.Key { return *p.builder.groups[e.group].key }
+
 func (b *builder) slotOutcome(s *slot) Outcome {
 	w := s.work
 	if w != nil && w.old != nil && w.old.verdict.impact() == diff.Forbidden {
@@ -56,22 +65,20 @@ func (b *builder) slotOutcome(s *slot) Outcome {
 	return OutcomeUpdate
 }
 
-func (b *builder) effect(g *group) Effect {
-	var (
-		e                   Effect
-		standing, dwindling bool
-	)
+func (b *builder) effectOn(g *group) effect {
+	e := effect{group: g.index}
+	var standing, dwindling bool
 	for s := range each(g.slots) {
 		outcome := max(s.outcome, b.slotOutcome(s))
-		e.Outcome, standing = max(e.Outcome, outcome), standing || outcome != OutcomeCreate
-		e.Held = e.Held || s.held != nil && s.held.listed
+		e.outcome, standing = max(e.outcome, outcome), standing || outcome != OutcomeCreate
+		e.held = e.held || s.held != nil && s.held.listed
 	}
 	for in := range each(g.instances) {
 		held := in.pinned != nil && in.pinned.listed
-		e.Held = e.Held || held
+		e.held = e.held || held
 		switch {
 		case in.slot != nil && held && !in.is(untouchable) && in.slot.held == nil:
-			e.Outcome = OutcomeReplace
+			e.outcome = OutcomeReplace
 		case in.slot != nil, in.outdated == noReason, in.is(retained):
 		case in.is(terminating) && in.trail != nil, in.deleted(), held && !in.is(untouchable):
 			dwindling = true
@@ -79,12 +86,9 @@ func (b *builder) effect(g *group) Effect {
 	}
 	switch {
 	case dwindling && len(g.slots) == 0:
-		e.Outcome = OutcomeDelete
-	case dwindling, e.Outcome == OutcomeCreate && standing:
-		e.Outcome = max(e.Outcome, OutcomeUpdate)
-	}
-	if e.Outcome != OutcomeNone {
-		e.Key = *g.key
+		e.outcome = OutcomeDelete
+	case dwindling, e.outcome == OutcomeCreate && standing:
+		e.outcome = max(e.outcome, OutcomeUpdate)
 	}
 	return e
 }

@@ -16,7 +16,7 @@ type Plan struct {
 	builder  *builder
 	nodes    []stepID    // the operations, in an order in which they can run
 	after    graph.Graph // by index into nodes
-	effects  []Effect
+	effects  []effect    // by key
 	held     []*hold
 	warnings []Warning
 	status   Status
@@ -66,12 +66,12 @@ func (b *builder) finish() (*Plan, error) {
 		if len(p.nodes)+len(p.held) == 0 {
 			break
 		}
-		if e := b.effect(g); e.Outcome != OutcomeNone {
-			p.effects = append(p.effects, e)
+		if e := b.effectOn(g); e.outcome != OutcomeNone {
+			p.effects = push(p.effects, e)
 		}
 	}
-	if len(b.orphans) > 0 {
-		slices.SortFunc(p.effects, func(x, y Effect) int { return x.Key.Compare(y.Key) })
+	if len(b.groups) > len(b.spec.Resources) {
+		slices.SortFunc(p.effects, func(x, y effect) int { return p.keyOf(x).Compare(p.keyOf(y)) })
 	}
 	slices.SortStableFunc(p.held, func(x, y *hold) int { return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal)) })
 	p.held = slices.CompactFunc(p.held, func(x, y *hold) bool { // a slot and its instance, for one reason
@@ -117,12 +117,18 @@ func (p *Plan) Operations() iter.Seq[Operation] {
 }
 
 // Effects returns the outcome of each resource that has one, by key.
-func (p *Plan) Effects() []Effect { return slices.Clone(p.effects) }
+func (p *Plan) Effects() []Effect {
+	effects := make([]Effect, len(p.effects))
+	for i, e := range p.effects {
+		effects[i] = Effect{p.keyOf(e), e.outcome, e.held}
+	}
+	return effects
+}
 
 // Outcome returns what the plan does to one resource.
 func (p *Plan) Outcome(key desired.Key) Outcome {
-	if i, found := slices.BinarySearchFunc(p.effects, key, func(e Effect, key desired.Key) int { return e.Key.Compare(key) }); found {
-		return p.effects[i].Outcome
+	if i, found := slices.BinarySearchFunc(p.effects, key, func(e effect, key desired.Key) int { return p.keyOf(e).Compare(key) }); found {
+		return p.effects[i].outcome
 	}
 	return OutcomeNone
 }

@@ -154,7 +154,7 @@ type replica struct {
 // seatCount keeps the replicas that are most worth keeping, and numbers new
 // ones on from the highest.
 func (b *builder) seatCount(g *group) {
-	var replicas []replica
+	replicas := make([]replica, 0, len(g.instances))
 	for run := range byOrdinal(g.instances) {
 		// What a scale-down has forgotten is no replica any more.
 		if best := b.elect(run); best != nil && (!best.is(retained) || !best.isForeign()) {

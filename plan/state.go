@@ -27,7 +27,7 @@ type builder struct {
 	digests *digests
 
 	groups    []group // those of the spec's resources, in its order, then the orphans by key
-	orphans   map[desired.Key]int32
+	orphans   catalog.Index
 	instances []instance // by group, ordinal and id
 	slots     []slot     // by group and ordinal
 	nowhere   group      // the group of ties to unknown keys
@@ -44,6 +44,7 @@ type builder struct {
 	creations slab[creation]
 
 	// Indexes, made on first use.
+	sharedIDs  [][]int32
 	byID       map[kindAndID]*instance
 	holders    graph.Lists[*tie]
 	dependents graph.Lists[dependent]
@@ -213,6 +214,15 @@ func each[T any](s []T) iter.Seq[*T] {
 	}
 }
 
+// push is append, but it doubles: append grows a large slice in small steps,
+// and so copies it many times over.
+func push[T any](s []T, v T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, v)
+}
+
 // A slab hands out zero values, a block at a time.
 type slab[T any] struct{ block []T }
 
@@ -236,6 +246,15 @@ func (b *builder) inOrder() iter.Seq[*group] {
 			}
 		}
 	}
+}
+
+// inOrderOf is inOrder for a stage that looks only along needs with some flags.
+// If there are none, it takes the faster order in memory.
+func (b *builder) inOrderOf(flags catalog.Flags) iter.Seq[*group] {
+	if b.spec.Flags&flags == 0 {
+		return each(b.groups[:len(b.spec.Resources)])
+	}
+	return b.inOrder()
 }
 
 // holdersOf returns the bound and attached ties that lead to in.

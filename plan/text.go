@@ -135,8 +135,8 @@ func (p *Plan) Summary() string {
 		parts    []string
 	)
 	for _, e := range p.effects {
-		if !e.Held {
-			outcomes[e.Outcome]++
+		if !e.held {
+			outcomes[e.outcome]++
 		}
 	}
 	for i := range int32(len(p.nodes)) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
 )
 
@@ -45,7 +46,7 @@ func withIssued(sightings []sighting, issued []observe.Issued) []sighting {
 	for _, w := range issued {
 		if w.Write == observe.WriteCreate && pending[address(w)] {
 			delete(pending, address(w))
-			unseen := &observe.Instance{Key: w.Key, Ordinal: max(w.Ordinal, 0), ID: w.ID}
+			unseen := &observe.Instance{Key: w.Key, Ordinal: min(max(w.Ordinal, 0), catalog.MaxOrdinal), ID: w.ID}
 			sightings = append(sightings, sighting{Instance: unseen, traits: phantom | inFlight})
 		}
 	}

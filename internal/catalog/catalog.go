@@ -16,7 +16,8 @@ const MaxOrdinal = 1_000_000_000
 
 // A Spec is a checked set of resources R with keys K.
 type Spec[K comparable, R any] struct {
-	Resources []R               // sorted by key
+	Resources []R // sorted by key
+	Index     Index
 	Given     []int32           // their indexes in the caller's order, in which their values lie in memory
 	Needs     graph.Lists[Need] // of each resource, sorted by target
 	Members   map[int32][]Member
@@ -24,9 +25,6 @@ type Spec[K comparable, R any] struct {
 	Formerly  map[K]int32 // earlier keys
 	Replicas  int         // in all; a resource that is no set has one
 	Flags     Flags       // of all needs together
-
-	// Find returns the index of the resource with a key, or -1.
-	Find func(*K) int32
 
 	// Memo is where a planner remembers its digests.
 	Memo atomic.Value
@@ -54,6 +52,7 @@ const (
 	Optional
 	Restart
 	Content
+	Binding // only among the flags of a whole spec: some link is Bound
 )
 
 // Is reports whether the need has any of the flags.

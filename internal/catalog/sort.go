@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Key has the layout of a resource's key.
@@ -15,11 +17,13 @@ type Key struct{ Kind, Scope, Name string }
 // The copy's keys are packed together in memory, so that a pass over them in
 // order never waits for a cache miss.
 func Sorted[T any](items []T, key func(*T) *Key) (sorted []T, places []int32) {
-	entries := make([]entry, len(items))
+	s := newSorter(len(items))
+	defer sorters.Put(s)
+	entries := s.entries
 	for i := range entries {
 		entries[i].item = int32(i)
 	}
-	sortEntries(entries, func(item int32, part int) string {
+	s.sort(func(item int32, part int) string {
 		k := key(&items[item])
 		return [...]string{k.Kind, k.Scope, k.Name}[part]
 	})
@@ -27,6 +31,13 @@ func Sorted[T any](items []T, key func(*T) *Key) (sorted []T, places []int32) {
 	sorted, places = make([]T, len(items)), make([]int32, len(items))
 	size := 0
 	for i, e := range entries {
+		if Due(i, len(entries)) {
+			var p Prefetch
+			for _, ahead := range Ahead(entries, i) {
+				p.Text(key(&items[ahead.item]).Name)
+			}
+			p.Done()
+		}
 		sorted[i], places[e.item] = items[e.item], int32(i)
 		size += len(key(&sorted[i]).Name)
 	}
@@ -53,13 +64,24 @@ type entry struct {
 	item  int32
 }
 
-// sortEntries sorts by one chunk, and then each run of ties by the next.
-func sortEntries(all []entry, text func(item int32, part int) string) {
+// A sorter holds the memory of one sort.
+type sorter struct{ entries, spare []entry }
+
+var sorters = sync.Pool{New: func() any { return new(sorter) }}
+
+func newSorter(n int) *sorter {
+	s := sorters.Get().(*sorter)
+	s.entries, s.spare = slices.Grow(s.entries[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
+	return s
+}
+
+// sort sorts by one chunk, and then each run of ties by the next.
+func (s *sorter) sort(text func(item int32, part int) string) {
 	type run struct {
 		entries      []entry
 		part, offset int
 	}
-	for todo := append(make([]run, 0, 8), run{entries: all}); len(todo) > 0; {
+	for todo := append(make([]run, 0, 8), run{entries: s.entries}); len(todo) > 0; {
 		r := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
 		mixed := false
@@ -69,21 +91,32 @@ func sortEntries(all []entry, text func(item int32, part int) string) {
 			mixed = mixed || e.chunk != r.entries[0].chunk
 		}
 		if mixed {
-			sortByChunk(r.entries)
+			s.sortByChunk(r.entries)
 		}
-		for rest := r.entries; len(rest) > 0; {
+		for ties := range runs(r.entries) {
+			switch {
+			case len(ties) == 1:
+			case uint8(ties[0].chunk) == 8:
+				todo = append(todo, run{ties, r.part, r.offset + 7})
+			case r.part < 2:
+				todo = append(todo, run{ties, r.part + 1, 0})
+			}
+		}
+	}
+}
+
+// runs yields the stretches of entries that have the same chunk.
+func runs(entries []entry) iter.Seq[[]entry] {
+	return func(yield func([]entry) bool) {
+		for len(entries) > 0 {
 			n := 1
-			for n < len(rest) && rest[n].chunk == rest[0].chunk {
+			for n < len(entries) && entries[n].chunk == entries[0].chunk {
 				n++
 			}
-			switch {
-			case n == 1:
-			case uint8(rest[0].chunk) == 8:
-				todo = append(todo, run{rest[:n], r.part, r.offset + 7})
-			case r.part < 2:
-				todo = append(todo, run{rest[:n], r.part + 1, 0})
+			if !yield(entries[:n]) {
+				return
 			}
-			rest = rest[n:]
+			entries = entries[n:]
 		}
 	}
 }
@@ -97,7 +130,7 @@ func chunkOf(s string) uint64 {
 }
 
 // sortByChunk is a stable sort: a radix sort, where that pays.
-func sortByChunk(entries []entry) {
+func (s *sorter) sortByChunk(entries []entry) {
 	if len(entries) < 128 {
 		slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.chunk, b.chunk), int(a.item-b.item)) })
 		return
@@ -106,7 +139,7 @@ func sortByChunk(entries []entry) {
 	for _, e := range entries {
 		varying |= e.chunk ^ entries[0].chunk
 	}
-	from, to := entries, make([]entry, len(entries))
+	from, to := entries, s.spare[:len(entries)]
 	for shift := 0; shift < 64; shift += 8 {
 		if uint8(varying>>shift) == 0 {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -41,4 +42,21 @@ func TestSortedIsAStableSortByKey(t *testing.T) {
 			require.Equal(t, i, sorted[place].given, "seed %d", seed)
 		}
 	}
+}
+
+func TestIndexAndRepeats(t *testing.T) {
+	const n = 200_000 // enough for 32-bit hashes to collide
+	keys := make([]catalog.Key, n)
+	for i := range keys {
+		keys[i].Name = strconv.Itoa(i)
+	}
+	index := catalog.NewIndex(n, func(i int32) *catalog.Key { return &keys[i] })
+	for i := range int32(n) {
+		require.Equal(t, i, index.Find(&keys[i]))
+	}
+	require.EqualValues(t, -1, index.Find(&catalog.Key{Kind: "0"}))
+	require.EqualValues(t, -1, new(catalog.Index).Find(&keys[0]))
+
+	keys[5].Name, keys[70_000].Name, keys[8].Name, keys[9].Name = "3", "3", "", ""
+	require.Equal(t, [][]int32{{3, 5, 70_000}}, catalog.Repeats(n, func(i int32) string { return keys[i].Name }))
 }
