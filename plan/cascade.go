@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/catalog"
 )
 
@@ -81,12 +84,27 @@ func (c *hastener) spread() {
 			case holder.doomed() && (t.link == desired.Bound || holder.slot == nil || holder.is(terminating)):
 				c.hasten(holder, early)
 			case t.link == desired.Bound && holder.fate == serves && holder.slot != nil && holder.slot.held == nil:
-				holder.outdated = ReasonRebound // it was kept, or is bound to one that was
-				if c.replace(holder.slot, holder); holder.doomed() {
-					c.hasten(holder, early)
-				}
-				c.clearWay(holder.slot)
+				c.takeAlong(holder)
 			}
 		}
 	}
+}
+
+// takeAlong replaces a current instance because what it is bound to goes early.
+// It was kept, or is bound to one that was.
+func (c *hastener) takeAlong(in *instance) {
+	s := in.slot
+	in.outdated = ReasonRebound
+	successor := slices.IndexFunc(s.instances, func(other instance) bool { // from an interrupted run
+		return other.fate == late && other.outdated == ReasonDuplicate && other.verdict.impact() <= diff.Deferred && c.staleBinding(&other) == nil
+	})
+	if successor >= 0 {
+		c.install(s, &s.instances[successor])
+	} else {
+		c.replace(s, in)
+	}
+	if in.doomed() {
+		c.hasten(in, early)
+	}
+	c.clearWay(s)
 }

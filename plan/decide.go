@@ -165,13 +165,18 @@ func (b *builder) decideSlot(s *slot) {
 	case best == nil || best.outdated != noReason:
 		b.replace(s, best)
 	default:
-		s.current, best.fate = best, serves
-		if best.is(temporary | moved) {
-			s.todo().rename = true
-		}
-		b.decideWrite(s)
-		b.retireOthers(s)
+		b.install(s, best)
 	}
+}
+
+// install makes an instance that exists the current one of its slot.
+func (b *builder) install(s *slot, in *instance) {
+	s.current, s.work, in.fate, in.outdated = in, nil, serves, noReason
+	if in.is(temporary | moved) {
+		s.todo().rename = true
+	}
+	b.decideWrite(s)
+	b.retireOthers(s)
 }
 
 // A creation is an instance that the plan makes, and the work of making it.

@@ -209,6 +209,14 @@ func TestHolds(t *testing.T) {
 		Options:  plan.Options{Keep: keys("df/b")},
 		Order:    []string{"delete df/b < delete df/a < create df/a < create df/b"},
 	}, {
+		Name: "and its interrupted swap is finished, not begun again",
+		Observed: instances{
+			{Key: key("df/a"), ID: "a", Value: 1}, {Key: key("swap/b"), ID: "old", Value: 1, Links: boundTo("df/a", "a")},
+			{Key: key("swap/b"), ID: "tmp", Value: 2, Temporary: true, Phase: observe.Stopped, Links: []observe.Link{}},
+		},
+		Desired: resources{res("df/a", 2), res("swap/b", 2)}, Options: plan.Options{Keep: keys("swap/b")},
+		Order: []string{"delete swap/b#old < rename swap/b#tmp", "no create swap/b"},
+	}, {
 		Name:     "a forbidden change is held, and prunes wait for it",
 		Kinds:    []plan.Kind{{Rules: []diff.Rule{diff.Costs(diff.Forbidden, "size")}}},
 		Previous: resources{res("x/disk", object{"size": 2}), res("x/old", 1)},
