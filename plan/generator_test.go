@@ -54,8 +54,8 @@ func generate(seed uint64) plantest.Case {
 	g.decorate()
 	g.options()
 	g.disturbances()
-	either := func(r desired.Resource) bool { return r.State == desired.Either }
-	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && g.c.Options.Prune && !slices.ContainsFunc(g.c.Desired, either) {
+	lenient := func(r desired.Resource) bool { return r.State == desired.Either || r.Retain && r.Replicas != nil }
+	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && g.c.Options.Prune && !slices.ContainsFunc(g.c.Desired, lenient) {
 		g.c.Name = ordinary
 	}
 	return g.c
@@ -263,7 +263,9 @@ func (g *generator) disturbances() {
 		if in.Lag = g.Int64N(3); in.Ordinal > 0 && in.Ordinal == leaders[in.Key] {
 			in.Role = observe.Leader
 		}
-		g.disturb(in, oddities)
+		if !slices.Contains(g.c.Unobserved, desired.Key{Kind: in.Key.Kind}) {
+			g.disturb(in, oddities)
+		}
 	}
 	if g.odds(8) {
 		doomed := pick(g, g.keys...)

@@ -103,7 +103,7 @@ func (b *builder) rollOut(g *group) {
 func (b *builder) keepBudget(g *group) bool {
 	up, room := tokens{free: g.set.unavailable - g.set.size}, tokens{free: g.room()}
 	comesUp := func(s *slot) {
-		if s.willServe() {
+		if counted := s.current.available() && !s.unsettled(); !counted && s.willServe() {
 			up.queue = append(up.queue, func() stepID { return b.ready(s, ReasonWithinBudget, nil) })
 		}
 	}
@@ -140,7 +140,7 @@ func (b *builder) keepBudget(g *group) bool {
 			if s.takesRoom() {
 				arrivals = append(arrivals, s)
 				waits[s]++
-			} else if waits[s] == 0 && (!s.current.available() || s.unsettled()) {
+			} else if waits[s] == 0 {
 				comesUp(s)
 			}
 		}

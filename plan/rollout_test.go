@@ -179,6 +179,16 @@ func TestRollouts(t *testing.T) {
 			1 await plain/w[2] ready: within-budget
 			2 update plain/w[1] after 1: changed`,
 	}, {
+		Name: "a successor that is ready counts once, though its predecessor is still to go",
+		Observed: instances{
+			{Key: key("df/net"), ID: "n", Value: 1},
+			replica("cf/w", 1, 1, func(in *observe.Instance) { in.Links = boundTo("df/net", "n") }),
+			replica("cf/w", 1, 2, func(in *observe.Instance) { in.ID = "new" }),
+			replica("cf/w", 2, 1),
+		},
+		Desired: resources{res("df/net", 2), res("cf/w", 2, count(2, surge))},
+		Order:   []string{"delete cf/w[1]#r1 < create cf/w[2] < await cf/w[2] ready < delete cf/w[2]"},
+	}, {
 		Name:     "half at a time",
 		Previous: resources{res("plain/w", 1, count(4, nil))},
 		Desired:  resources{res("plain/w", 2, count(4, &desired.Rollout{MaxUnavailable: desired.Percent(50)}))},
