@@ -122,11 +122,11 @@ func (t Target) String() string {
 // actions, but only for features that a caller asks for.
 type Action uint8
 
+const noAction Action = 0
+
 // The actions.
 const (
-	noAction Action = iota
-
-	Create
+	Create Action = iota + 1
 	Update
 	Restart // write the value, and restart
 	Delete

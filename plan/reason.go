@@ -19,33 +19,33 @@ type Reason struct {
 // ReasonCode is the sort of a [Reason]. Its text is stable, and there may be more.
 type ReasonCode uint8
 
+const noReason ReasonCode = 0
+
 // The reasons.
 const (
-	noReason ReasonCode = iota
-
-	ReasonMissing        // it does not exist
-	ReasonChanged        // it differs from the desired value
-	ReasonDrifted        // it has been changed since the desired value was written
-	ReasonContentChanged // a dependency whose content counts has changed
-	ReasonRebound        // it is not bound to the instances that it should be
-	ReasonForced         // by Options.Force
-	ReasonPruned         // it has left the spec
-	ReasonDestroyed      // by Options.Destroy
-	ReasonScaledDown     // its set has too many replicas
-	ReasonDuplicate      // another instance has taken its place
-	ReasonRetained       // it is no longer desired, but must not be deleted
-	ReasonMoved          // it has a former key
-	ReasonSwapped        // it has a temporary name
-	ReasonRelinked       // an attachment changes
-	ReasonRunState       // it should be running, or stopped
-	ReasonPaused         // a dependency with a restart link is replaced
-	ReasonStaleRecord    // its record is missing or out of date
-	ReasonTask           // tasks run in every plan
-	ReasonNeeded         // a dependent needs it ready
-	ReasonWithinBudget   // a rollout goes on once it is ready
-	ReasonLeaderLast     // the leader is about to be disrupted
-	ReasonTerminating    // it has been deleted, and is not gone yet
-	ReasonIssued         // a write to it is not seen yet
+	ReasonMissing        ReasonCode = iota + 1 // it does not exist
+	ReasonChanged                              // it differs from the desired value
+	ReasonDrifted                              // it has been changed since the desired value was written
+	ReasonContentChanged                       // a dependency whose content counts has changed
+	ReasonRebound                              // it is not bound to the instances that it should be
+	ReasonForced                               // by Options.Force
+	ReasonPruned                               // it has left the spec
+	ReasonDestroyed                            // by Options.Destroy
+	ReasonScaledDown                           // its set has too many replicas
+	ReasonDuplicate                            // another instance has taken its place
+	ReasonRetained                             // it is no longer desired, but must not be deleted
+	ReasonMoved                                // it has a former key
+	ReasonSwapped                              // it has a temporary name
+	ReasonRelinked                             // an attachment changes
+	ReasonRunState                             // it should be running, or stopped
+	ReasonPaused                               // a dependency with a restart link is replaced
+	ReasonStaleRecord                          // its record is missing or out of date
+	ReasonTask                                 // tasks run in every plan
+	ReasonNeeded                               // a dependent needs it ready
+	ReasonWithinBudget                         // a rollout goes on once it is ready
+	ReasonLeaderLast                           // the leader is about to be disrupted
+	ReasonTerminating                          // it has been deleted, and is not gone yet
+	ReasonIssued                               // a write to it is not seen yet
 )
 
 // reasons has the text of each code, and its sentence, in which @ is the cause.
