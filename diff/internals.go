@@ -8,6 +8,8 @@ type internals struct{}
 
 type plumbing = sealed.Box[internals]
 
+var _ *internals = sealed.Open(new(Rules))
+
 // Impact returns the cost of a change that no rule on a deeper path explains.
 func (internals) Impact(r *Rules) Impact { return r.top().cost() }
 

@@ -68,7 +68,6 @@ func benchmarkPeers(b *testing.B, w world, changes int) {
 func cold(b *testing.B, w world) (p *plan.Plan) {
 	b.ReportAllocs()
 	for b.Loop() {
-		p = nil // as in a controller, the last plan is garbage by now
 		p = w.plan(b)
 	}
 	return p
