@@ -3,6 +3,7 @@ package diff
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/reconplan/reconplan/internal/value"
 )
@@ -103,7 +104,7 @@ func Normalize[T any](pattern string, f func(T) T) Rule {
 		defer value.Recover(&err)
 		var in T
 		if s, ok := any(&in).(*string); ok && v.Kind() == value.String {
-			*s = v.Text()
+			*s = strings.Clone(v.Text()) // f may keep it
 		} else if !decode(v, &in) {
 			return v, nil
 		}

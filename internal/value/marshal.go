@@ -10,19 +10,33 @@ import (
 	"unsafe"
 )
 
-// marshal returns the view of what the t at p writes for itself.
-func (t *goType) marshal(p unsafe.Pointer) Value {
+// marshal returns the view of what the t at p writes for itself. If texts is not
+// nil, a string in the view lies there, which spares an allocation.
+func (t *goType) marshal(p unsafe.Pointer, texts *[]byte) Value {
 	out, err := t.callMarshaler(p)
 	var v Value
-	if t.form == formText {
-		v = Text(string(out))
-	} else if err == nil {
+	switch {
+	case err != nil:
+	case t.form == formText:
+		v = keep(out, texts)
+	case isPlainString(borrow(out)):
+		v = keep(out[1:len(out)-1], texts)
+	default:
 		v, err = Parse(out)
 	}
 	if err != nil {
 		return Fail(fmt.Errorf("%v: %w: %w", t.rtype, ErrMarshal, err))
 	}
 	return v
+}
+
+// keep copies text, as a marshaler may reuse its memory.
+func keep(text []byte, texts *[]byte) Value {
+	if texts == nil {
+		return Text(string(text))
+	}
+	*texts = append(*texts, text...)
+	return Text(borrow((*texts)[len(*texts)-len(text):]))
 }
 
 func (t *goType) callMarshaler(p unsafe.Pointer) (out []byte, err error) {

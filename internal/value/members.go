@@ -177,11 +177,13 @@ func keyName(key reflect.Value) (name string, err error) {
 
 // An arena gives addresses to the entries of one map type, which have none.
 type arena struct {
+	typ     *goType
 	key     reflect.Value
 	entries reflect.Value // a slice
 	n       int
 	inUse   bool
 
+	texts  []byte       // what its entries wrote for themselves
 	recent [4]marshaled // a ring
 }
 
@@ -195,7 +197,7 @@ type marshaled struct {
 // read returns the view of an entry. It spares a marshaler the second call for an
 // entry that was just met in another map, as most are in a comparison.
 func (a *arena) read(t *goType, name string, p unsafe.Pointer) Value {
-	if !t.transparent {
+	if t.form != formJSON && t.form != formText {
 		return t.read(p, 0)
 	}
 	for i := range a.recent {
@@ -203,18 +205,22 @@ func (a *arena) read(t *goType, name string, p unsafe.Pointer) Value {
 			return m.view
 		}
 	}
-	v := t.read(p, 0)
+	v := t.marshal(p, &a.texts)
 	a.recent[a.n%len(a.recent)] = marshaled{name, p, v}
 	return v
 }
 
 func (r *Reader) arena(t *goType) *arena {
+	if n := len(r.used); n > 0 && r.used[n-1].typ == t {
+		return r.used[n-1]
+	}
 	a := r.arenas[t]
 	if a == nil {
 		if r.arenas == nil {
 			r.arenas = map[*goType]*arena{}
 		}
 		a = &arena{
+			typ:     t,
 			key:     reflect.New(t.rtype.Key()).Elem(),
 			entries: reflect.MakeSlice(reflect.SliceOf(t.elem.rtype), 8, 8),
 		}
@@ -235,8 +241,10 @@ func (a *arena) next() reflect.Value {
 }
 
 func (a *arena) reset() {
-	for i := range a.n {
-		a.entries.Index(i).SetZero()
+	if a.texts = a.texts[:0]; a.entries.Len() <= 2*a.n+8 {
+		a.entries.Clear()
+	} else {
+		a.entries.Slice(0, a.n).Clear()
 	}
 	a.key.SetZero()
 	a.recent = [len(a.recent)]marshaled{}

@@ -145,5 +145,5 @@ func isDigits(s string) bool {
 	return s != ""
 }
 
-// borrow reads b as a string, for the length of one call.
+// borrow reads b as a string, for as long as b does not change.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -96,7 +96,7 @@ func (t *goType) read(p unsafe.Pointer, hops int) Value {
 	case formNumber:
 		return number(*(*string)(p))
 	case formJSON, formText:
-		return t.marshal(p)
+		return t.marshal(p, nil)
 	case formTextInterface:
 		return marshalHeld(t.at(p).Interface())
 	}

@@ -45,8 +45,13 @@ func (f *Field) Get(v Value) Value {
 	}
 	p := unsafe.Add(v.ptr, f.offset)
 	switch {
+	case f.typ.form == reflect.Struct:
+		return Value{kind: Struct, typ: f.typ, ptr: p}
 	case f.typ.form == reflect.Pointer:
-		return f.typ.follow(*(*unsafe.Pointer)(p), 0)
+		if p = *(*unsafe.Pointer)(p); p == nil {
+			return Value{}
+		}
+		return f.typ.elem.read(p, 1)
 	case f.empty != neverEmpty && f.empty.holds(p):
 		return Value{}
 	}
