@@ -68,6 +68,7 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	}
 	if g := in.group; g.resource != nil {
 		op.Value, op.Data = g.value(in.member), g.data(in.member)
+		op.Disrupts = g.set != nil && in.available() && in.trail.entry() == p.nodes[i]
 	}
 	if !in.is(fresh | phantom) {
 		op.Observed = in.Instance

@@ -18,6 +18,10 @@ type Hold struct {
 
 	// Approval is the token that lifts it, if one does: see [Options.Approve].
 	Approval Approval
+
+	// Transient says that it only waits for a write to be seen, and so passes
+	// by itself. Nobody need be told of it.
+	Transient bool
 }
 
 // Root returns the hold at the end of the chain of causes.
@@ -73,13 +77,14 @@ type hold struct {
 }
 
 func newHold(target Target, code HoldCode, message, remedy string) *hold {
-	h := &hold{Hold: Hold{Target: target, Code: code, Message: message, Remedy: remedy}}
+	h := &hold{Hold: Hold{Target: target, Code: code, Message: message, Remedy: remedy, Transient: code == HoldInFlight}}
 	h.root = h
 	return h
 }
 
 func (h *hold) causedBy(cause *hold) *hold {
-	h.Cause, h.root, h.Remedy = &cause.Hold, cause.root, cause.root.Remedy
+	h.Cause, h.root = &cause.Hold, cause.root
+	h.Remedy, h.Transient = h.root.Remedy, h.root.Transient
 	return h
 }
 

@@ -276,6 +276,21 @@ func TestHolds(t *testing.T) {
 	}})
 }
 
+func TestOnlyHoldsThatWaitForAWriteAreTransient(t *testing.T) {
+	p := mustPlan(t, plantest.Case{
+		Issued: []observe.Issued{{Key: key("df/a")}},
+		Desired: resources{
+			res("df/a", 1), res("df/b", 1, needs("uses df/a")), res("df/c", 1, needs("uses df/b")),
+			res("df/x", 1, external), res("df/y", 1, needs("uses df/x")),
+		},
+	})
+	transient := map[string]bool{}
+	for _, h := range p.Held() {
+		transient[h.Key.Name] = h.Transient
+	}
+	assert.Equal(t, map[string]bool{"b": true, "c": true, "x": false, "y": false}, transient)
+}
+
 func TestApprovals(t *testing.T) {
 	old := observe.Instance{Key: key("swap/a"), ID: "old", Value: 1}
 	b := observe.Instance{Key: key("run/b"), ID: "b", Value: 1, Links: boundTo("swap/a", "old")}

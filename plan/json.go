@@ -37,6 +37,7 @@ type (
 		Until      string     `json:"until,omitzero"`
 		Peer       jsonTarget `json:"peer,omitzero"`
 		Temporary  bool       `json:"temporary,omitzero"`
+		Disrupts   bool       `json:"disrupts,omitzero"`
 		Keep       []string   `json:"keep,omitzero"`
 		Tolerates  string     `json:"tolerates,omitzero"`
 		BestEffort bool       `json:"bestEffort,omitzero"`
@@ -108,7 +109,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 func operationJSON(op *Operation) jsonOperation {
 	j := jsonOperation{
 		ID: op.ID, Action: op.Action.String(), jsonTarget: jsonTarget(op.Target), After: append([]int{}, op.After...),
-		Until: op.Until.String(), Peer: jsonTarget(op.Peer), Temporary: op.Temporary, BestEffort: op.BestEffort,
+		Until: op.Until.String(), Peer: jsonTarget(op.Peer), Temporary: op.Temporary, Disrupts: op.Disrupts, BestEffort: op.BestEffort,
 		Tolerates: map[error]string{ErrNotFound: "not-found", ErrExists: "exists"}[op.Tolerates],
 		Reason:    jsonReason{op.Reason.Code.String(), op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
 	}

@@ -43,6 +43,10 @@ type Operation struct {
 	// Peer is what is attached or detached, or the follower that takes over.
 	Peer Target
 
+	// Disrupts marks the first operation that takes an available replica out of
+	// service, or its lead from it. A pause between replicas belongs before it.
+	Disrupts bool
+
 	// Tolerates is the failure that is as good as success, if there is one:
 	// [ErrNotFound] or [ErrExists]. With BestEffort, any failure is.
 	Tolerates  error

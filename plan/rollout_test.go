@@ -229,6 +229,42 @@ func TestRollouts(t *testing.T) {
 	}})
 }
 
+func TestDisruptsMarksEachAvailableReplicaOnce(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		want  desired.Resource
+		world instances
+		marks []string
+	}{
+		{
+			"a stop and not the delete after it, and a handover and not the stop",
+			res("run/w", 2, members(oneByOne, "", "")), instances{replica("run/w", 1, 1, leads), replica("run/w", 2, 1)},
+			[]string{"stop run/w[2]", "hand-over run/w[1] to run/w[2]"},
+		},
+		{
+			"not what is down, or new",
+			res("plain/w", 2, count(3, oneByOne)), instances{replica("plain/w", 1, 1), replica("plain/w", 2, 1, unready)},
+			[]string{"update plain/w[1]"},
+		},
+		{"in a surge, the delete", res("cf/w", 2, count(1, surge)), instances{replica("cf/w", 1, 1)}, []string{"delete cf/w[1]"}},
+		{"with no rollout too", res("plain/w", 1, count(1, nil)), instances{replica("plain/w", 1, 2)}, []string{"update plain/w[1]"}},
+		{"not a write of the record alone", res("plain/w", 1, count(1, oneByOne)), instances{replica("plain/w", 1, 1)}, nil},
+		{"not outside a set", res("plain/w", 2), instances{replica("plain/w", 0, 1)}, nil},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p := build(t, resources{c.want}, c.world, plan.Options{Owner: "us", Adopt: true})
+			require.NotZero(t, p.Len())
+			var marks []string
+			for op := range p.Operations() {
+				if op.Disrupts {
+					marks = append(marks, op.String())
+				}
+			}
+			assert.Equal(t, c.marks, marks)
+		})
+	}
+}
+
 // A cluster is a runtime of one set that is driven by hand.
 type cluster struct {
 	world  instances

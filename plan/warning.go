@@ -28,7 +28,7 @@ type WarningCode uint8
 // The sorts of warning.
 const (
 	WarnPostponed      WarningCode = iota + 1 // a change is deferred or kept, and goes with the next one
-	WarnCheckFailed                           // a check failed, but another found a change
+	WarnCheckError                            // a check failed, but another found a change
 	WarnUnknownKey                            // the options name a key that is nowhere
 	WarnUnusedApproval                        // a token lifts no hold
 	WarnSameID                                // an instance is listed under two keys
@@ -64,7 +64,7 @@ func (b *builder) warnOfVerdict(s *slot) {
 	}
 	v, target := in.verdict, in.target()
 	if v.err != nil && (s.held == nil || s.held.Code != HoldCheckFailed) {
-		b.warnings = append(b.warnings, Warning{target, WarnCheckFailed, "could not be fully checked: " + v.err.Error(), nil})
+		b.warnings = append(b.warnings, Warning{target, WarnCheckError, "could not be fully checked: " + v.err.Error(), nil})
 	}
 	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
 	if v.Impact > diff.None && !written && s.held == nil {

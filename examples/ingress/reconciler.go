@@ -105,7 +105,7 @@ func (r *reconciler) report(in inputs, fault error, p *plan.Plan) {
 		warn("RoutesUnknown", in.service, fault.Error())
 	}
 	for _, hold := range p.Held() {
-		if hold.Root().Code != plan.HoldInFlight {
+		if !hold.Transient {
 			warn("RouteHeld", &corev1.ObjectReference{Kind: "Ingress", Namespace: hold.Key.Scope, Name: hold.Key.Name}, hold.String())
 		}
 	}

@@ -28,7 +28,7 @@ type operator struct {
 
 func (o operator) do(ctx context.Context, op plan.Operation) (plan.Done, error) {
 	switch {
-	case o.pause > 0 && disrupts(op):
+	case o.pause > 0 && op.Disrupts:
 		return plan.Done{}, plan.NotYet(o.pause)
 	case op.Until == plan.UntilReady:
 		// The next instance is chosen, and the pause begins, in a plan that has seen this one ready.
@@ -39,11 +39,6 @@ func (o operator) do(ctx context.Context, op plan.Operation) (plan.Done, error) 
 		return plan.Done{}, o.switchOver(ctx, op)
 	}
 	return o.executor.Do(ctx, op)
-}
-
-// disrupts reports whether an operation interrupts an instance that serves.
-func disrupts(op plan.Operation) bool {
-	return op.Key.Kind == podKind && (op.Action == plan.Delete || op.Action == plan.Restart || op.Action == plan.HandOver) && op.Observed.Ready()
 }
 
 // restart asks a Pod's agent to restart PostgreSQL. It patches the annotations alone, since the rest of the Pod

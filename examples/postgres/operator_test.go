@@ -54,7 +54,7 @@ func TestOnlyWhatInterruptsAnInstanceIsDelayed(t *testing.T) {
 			w := newWorld(t, nil).apply(row.changes)
 			paused, passed := operator{cluster: w.Cluster, pause: time.Minute}, false
 			result := w.plan(t).Run(t.Context(), func(ctx context.Context, op plan.Operation) (plan.Done, error) {
-				if !disrupts(op) {
+				if !op.Disrupts {
 					passed = true
 					return plan.Done{}, plan.NotYet(untilEvent)
 				}

@@ -62,14 +62,14 @@ func describe(c *Cluster, op plan.Operation) string {
 
 func warningsOf(c *Cluster, p *plan.Plan) (warnings []Warning) {
 	for _, h := range p.Held() {
-		if h.Key.Kind == podKind && c.switchingOver() {
-			continue // they are all fenced until it is over, and that needs nobody
+		if h.Transient || h.Key.Kind == podKind && c.switchingOver() { // which fences them all
+			continue // it needs nobody
 		}
 		object := referenceTo(c, h.Target)
 		warnings = append(warnings, Warning{Kind: object.Kind, Name: object.Name, Code: h.Code.String(), Message: h.Message, Approval: string(h.Approval)})
 	}
 	for _, w := range p.Warnings() {
-		if w.Code == plan.WarnCheckFailed {
+		if w.Code == plan.WarnCheckError {
 			object := referenceTo(c, w.Target)
 			warnings = append(warnings, Warning{Kind: object.Kind, Name: object.Name, Code: w.Code.String(), Message: w.Message})
 		}

@@ -6,6 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
 )
 
 func TestStatus(t *testing.T) {
@@ -62,6 +65,19 @@ func TestStatus(t *testing.T) {
 			assert.Equal(t, row.warnings, warnings)
 		})
 	}
+}
+
+func TestALaggingCacheNeedsNoAttention(t *testing.T) {
+	w := newWorld(t, nil).apply([]change{scaleTo(4)})
+	spec, snapshot := w.inputs(t)
+	snapshot = snapshot.WithIssued(observe.Issued{Key: desired.Key{Kind: claimKind, Scope: w.Namespace, Name: "db-4"}})
+	p, err := w.build(w.Cluster, spec, snapshot)
+	require.NoError(t, err)
+	require.NotEmpty(t, p.Held(), "the pod waits for its claim to be seen")
+
+	status := statusOf(w.Cluster, snapshot, p, nil)
+	assert.Equal(t, Progressing, status.Phase)
+	assert.Empty(t, status.Warnings)
 }
 
 func TestAnInvalidClusterHasNoSpec(t *testing.T) {
