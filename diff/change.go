@@ -27,6 +27,12 @@ func (i Impact) String() string {
 	return text.Enum(i, "none", "deferred", "update", "restart", "replace", "forbidden")
 }
 
+// MarshalText returns [Impact.String].
+func (i Impact) MarshalText() ([]byte, error) { return []byte(i.String()), nil }
+
+// UnmarshalText reads what [Impact.String] writes.
+func (i *Impact) UnmarshalText(b []byte) error { return text.ParseEnum(i, b) }
+
 // A Change is one difference between a live value and a desired one.
 type Change struct {
 	Path Path

@@ -136,6 +136,11 @@ type Issued struct {
 	Ordinal int
 	ID      string // may be empty for a create
 	Write   WriteKind
+
+	// Links and Claims are those of the operation. What they name is not deleted
+	// or taken while the write is unseen, even if the spec no longer says so.
+	Links  []Link
+	Claims []string
 }
 
 // WriteKind is the sort of an [Issued] write.

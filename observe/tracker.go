@@ -28,35 +28,16 @@ type Tracker struct {
 	mu      sync.Mutex
 	spec    *desired.Spec
 	members map[desired.Key]map[int]any // the values in spec, as far as they have been needed
-	keys    map[desired.Key]map[replica]memory
-}
-
-type replica struct {
-	ordinal int
-	id      string
-}
-
-// memory is what is known of one instance.
-type memory struct {
-	applied any
-	current bool // applied is the desired value
-
-	health        Health
-	healthVersion string
-
-	inFlight bool
-	write    WriteKind
-	beside   string   // the id of the instance that a create is not
-	over     []string // the versions that show the write is not seen yet
-	at       time.Time
+	known   map[address]memory
 }
 
 // A Note tells a Tracker of a write that succeeded.
 type Note struct {
 	Issued
 
-	// Before and After are the instance's versions around the write. It is in
-	// flight for as long as a snapshot shows Before, if After is another.
+	// Before and After are the instance's versions around the write or, if it has
+	// none, its records. An update is in flight for as long as a snapshot shows
+	// Before, so it is not tracked if Before is empty or equals After.
 	Before, After string
 
 	// Replaces is the id of the instance that a create takes the place of.
@@ -81,11 +62,9 @@ func (t *Tracker) SetDesired(spec *desired.Spec) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.spec, t.members = spec, nil
-	for key, replicas := range t.keys {
-		for r, m := range replicas {
-			m.current = m.current && sameValue(m.applied, t.wanted(key, r.ordinal))
-			replicas[r] = m
-		}
+	for a, m := range t.known {
+		m.current = m.current && sameValue(m.applied, t.wanted(m.key, m.ordinal))
+		t.known[a] = m
 	}
 }
 
@@ -115,48 +94,40 @@ func sameValue(a, b any) bool {
 
 // NoteWrite remembers a write, as in flight until a snapshot shows it.
 func (t *Tracker) NoteWrite(n Note, now time.Time) {
-	t.update(n.Key, replica{n.Ordinal, n.ID}, func(m *memory) {
+	t.update(n.Key, n.Ordinal, n.ID, func(m *memory) {
 		if m.health, m.healthVersion = HealthUnknown, ""; n.Write == WriteCreate {
-			*m = memory{beside: n.Replaces, over: m.over} // without ids, only versions tell it from what was deleted
+			m.applied, m.current = nil, false
 		}
 		if n.Applied != nil {
 			m.applied, m.current = n.Applied, t.spec == nil || sameValue(n.Applied, t.wanted(n.Key, n.Ordinal))
 		}
-		if n.Before != "" && n.Before != n.After {
-			m.over = append(m.over, n.Before)
-		} else if n.Write == WriteUpdate {
-			return // no snapshot could tell that it is behind
+		if m.flight == nil && (n.Write != WriteUpdate || n.Before != "" && n.Before != n.After) {
+			m.flight = &flight{write: n.Write}
 		}
-		if n.Write != WriteUpdate || !m.inFlight { // a create stays one until it is seen
-			m.write = n.Write
+		if m.flight != nil {
+			m.flight.add(&n, now)
 		}
-		m.inFlight, m.at = true, now
 	})
 }
 
 // NoteHealth remembers the Health of an instance, as of its Version.
 func (t *Tracker) NoteHealth(in Instance) {
-	t.update(in.Key, replica{in.Ordinal, in.ID}, func(m *memory) {
+	t.update(in.Key, in.Ordinal, in.ID, func(m *memory) {
 		m.health, m.healthVersion = in.Health, cmp.Or(in.HealthVersion, in.Version)
 	})
 }
 
-func (t *Tracker) update(key desired.Key, r replica, change func(*memory)) {
+func (t *Tracker) update(key desired.Key, ordinal int, id string, change func(*memory)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	m := t.keys[key][r]
+	if t.known == nil {
+		t.known = map[address]memory{}
+	}
+	a := addressOf(key, ordinal, id)
+	m := t.known[a]
+	m.key, m.ordinal = key, ordinal
 	change(&m)
-	t.store(key, r, m)
-}
-
-func (t *Tracker) store(key desired.Key, r replica, m memory) {
-	if t.keys == nil {
-		t.keys = map[desired.Key]map[replica]memory{}
-	}
-	if t.keys[key] == nil {
-		t.keys[key] = map[replica]memory{}
-	}
-	t.keys[key][r] = m
+	t.known[a] = m
 }
 
 // Overlay returns s with what the Tracker knows: applied values and health
@@ -165,75 +136,43 @@ func (t *Tracker) store(key desired.Key, r replica, m memory) {
 func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	w, before := s.world(), t.keys
-	w.Instances, w.Issued, t.keys = slices.Clone(w.Instances), slices.Clone(w.Issued), nil
-	keep := func(key desired.Key, r replica, m memory) {
-		if m.inFlight = m.inFlight && now.Sub(m.at) < cmp.Or(t.Expiry, DefaultExpiry); m.inFlight {
-			w.Issued = append(w.Issued, Issued{key, r.ordinal, r.id, m.write})
-		} else {
-			m.over = nil
+	w, unmet := s.world(), t.known
+	w.Instances, w.Issued, t.known = slices.Clone(w.Instances), slices.Clone(w.Issued), make(map[address]memory, len(unmet))
+	for a, m := range unmet {
+		if m.flight != nil && now.Sub(m.flight.at) >= cmp.Or(t.Expiry, DefaultExpiry) {
+			m.flight = nil
+			unmet[a] = m
 		}
-		t.store(key, r, m)
 	}
 
 	for i := range w.Instances {
 		in := &w.Instances[i]
-		r := replica{in.Ordinal, in.ID}
-		m, ok := recall(before[in.Key], r)
+		a := addressOf(in.Key, in.Ordinal, in.ID)
+		m, ok := t.known[a] // listed twice
 		if !ok {
-			m, ok = t.keys[in.Key][r] // listed twice
+			m, ok = recall(unmet, in)
 		}
 		if _, wanted := t.spec.Get(in.Key); ok || wanted {
 			m.meet(in)
-			keep(in.Key, r, m)
+			t.known[a] = m
 		}
 	}
-	for key, replicas := range before {
-		for r, m := range replicas {
-			awaited := m.inFlight && m.write == WriteCreate && now.Sub(m.at) < cmp.Or(t.Expiry, DefaultExpiry)
-			if awaited || slices.ContainsFunc(w.Unobserved, func(u desired.Key) bool { return covers(u, key) }) {
-				keep(key, r, m)
-			}
+	for a, m := range unmet {
+		awaited := m.flight != nil && m.flight.write == WriteCreate
+		if awaited || slices.ContainsFunc(w.Unobserved, func(u desired.Key) bool { return covers(u, m.key) }) {
+			t.known[a] = m
 		}
 	}
-	slices.SortFunc(w.Issued, func(a, b Issued) int {
+
+	for a, m := range t.known {
+		if f := m.flight; f != nil {
+			w.Issued = append(w.Issued, Issued{m.key, m.ordinal, a.id, f.write, slices.Clip(f.links), slices.Clip(f.claims)})
+		}
+	}
+	slices.SortStableFunc(w.Issued, func(a, b Issued) int {
 		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Write, b.Write))
 	})
 	return seal(w)
-}
-
-// recall removes and returns the memory of r. A create whose id was never
-// learned stands for the first new instance with its ordinal.
-func recall(replicas map[replica]memory, r replica) (memory, bool) {
-	m, ok := replicas[r]
-	if !ok {
-		id := r.id
-		if r.id = ""; replicas[r].beside == id {
-			return m, false
-		}
-		m, ok = replicas[r]
-	}
-	delete(replicas, r)
-	return m, ok
-}
-
-// meet exchanges what is remembered and what is observed of one instance.
-func (m *memory) meet(in *Instance) {
-	if m.write == WriteDelete {
-		m.inFlight = m.inFlight && in.Phase != Terminating
-	} else {
-		m.inFlight, m.write = m.inFlight && slices.Contains(m.over, in.Version), WriteUpdate
-	}
-	if in.Applied == nil {
-		in.Applied = m.applied
-	}
-	if in.Health == HealthUnknown {
-		in.Health, in.HealthVersion = m.health, m.healthVersion
-	}
-	m.health, m.healthVersion = in.Health, cmp.Or(in.HealthVersion, in.Version)
-	if in.Health == Ready && !in.Ready() {
-		m.health = HealthUnknown
-	}
 }
 
 func covers(unobserved, key desired.Key) bool {
@@ -245,21 +184,22 @@ func covers(unobserved, key desired.Key) bool {
 func (t *Tracker) Status() []KeyStatus {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	keys := slices.Collect(maps.Keys(t.keys))
+	byKey := map[desired.Key][]memory{}
 	for r := range t.spec.All() {
-		keys = append(keys, r.Key)
+		byKey[r.Key] = nil
 	}
-	slices.SortFunc(keys, desired.Key.Compare)
+	for _, m := range t.known {
+		byKey[m.key] = append(byKey[m.key], m)
+	}
 	var all []KeyStatus
-	for _, key := range slices.Compact(keys) {
-		replicas := t.keys[key]
-		s := KeyStatus{Key: key}
-		if _, s.Desired = t.spec.Get(key); len(replicas) > 0 {
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), desired.Key.Compare) {
+		s, memories := KeyStatus{Key: key}, byKey[key]
+		if _, s.Desired = t.spec.Get(key); len(memories) > 0 {
 			s.Applied, s.Health = s.Desired, Ready
 		}
-		for _, m := range replicas {
-			s.InFlight = s.InFlight || m.inFlight
-			if m.inFlight && m.write == WriteDelete && len(replicas) > 1 {
+		for _, m := range memories {
+			s.InFlight = s.InFlight || m.flight != nil
+			if m.flight != nil && m.flight.write == WriteDelete && len(memories) > 1 {
 				continue // on its way out
 			}
 			s.Applied = s.Applied && m.current

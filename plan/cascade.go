@@ -37,7 +37,7 @@ func (b *builder) cascade() {
 	b.untangle()
 }
 
-// A hastener applies rule 5: an instance is early if a put must wait for its
+// A hastener applies rule 4: an instance is early if a put must wait for its
 // deletion, and so is whatever is bound to an early one.
 type hastener struct {
 	*builder

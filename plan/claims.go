@@ -61,7 +61,8 @@ func (b *builder) claimantsOf(claim string) []*instance {
 	if b.claimants == nil {
 		b.claimants = map[string][]*instance{}
 		for in := range each(b.instances) {
-			for _, claim := range in.occupies() {
+			_, upcoming := b.upcoming(in)
+			for _, claim := range append(upcoming, in.occupies()...) {
 				b.claimants[claim] = append(b.claimants[claim], in)
 			}
 		}
@@ -73,12 +74,13 @@ func (b *builder) claimantsOf(claim string) []*instance {
 func (b *builder) newClaims(s *slot) (claims []string) {
 	w, in, g := s.work, s.current, s.group
 	// A stopped instance may have let go of a port, say, that its start takes again.
-	if !s.arrives() && (w == nil || w.write == noAction) && !b.starts(s) {
+	renames := w != nil && w.rename // a claim may be its name
+	if !s.arrives() && !renames && (w == nil || w.write == noAction) && !b.starts(s) {
 		return nil
 	}
 	wanted := g.claims(s.member, in.ordinal)
 	switch {
-	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
+	case (s.held != nil || in.keptDiverged() && !(renames && in.is(moved))) && in.is(recorded):
 		wanted = in.record().Claims // it stays as it was made
 	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.ordinal == s.ordinal:
 		wanted = g.resource.Claims // it is yet to get its new ordinal

@@ -24,7 +24,7 @@ type edge struct {
 	strength strength
 }
 
-// strength is rule 8: what gives way when edges form a cycle.
+// strength is rule 7: what gives way when edges form a cycle.
 type strength uint8
 
 const (
@@ -38,7 +38,7 @@ const (
 	preferSwap    // a swap creates before it stops the old instance
 	preferHolders // what uses an instance goes before it does
 	preferRunning // an instance runs until its holders are gone
-	preferLast    // prunes follow puts; dependents follow a scale-down
+	preferLast    // prunes follow puts; dependents follow a scale-down; old content outlasts its users
 )
 
 func (d *dag) append(s step) stepID {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
-	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/observe"
 )
 
@@ -138,9 +137,6 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 		Owner: b.options.Owner, Digest: op.Digest, RulesID: k.recordedID,
 		Protect: g.resource.Protect, Retain: g.resource.Retain,
 		Claims: op.Claims, Links: op.Links, Content: b.contentRecord(in.slot, before.Content),
-	}
-	if record.Content != nil {
-		op.Content, _ = hash.Of(record.Content) // keys and strings can always be read
 	}
 	w := in.slot.work
 	if g.checksOnly() && in.is(recorded) && (w.write == noAction || w.write == Stamp) {

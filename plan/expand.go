@@ -144,11 +144,13 @@ func (b *builder) expandWork(s *slot) {
 		take(b.add(step{on: in, action: Rename, why: ReasonSwapped}))
 	case w.create:
 		take(b.add(step{on: in, action: Create}))
-	case w.rename && in.is(temporary):
-		b.trail(in).rename = b.add(step{on: in, action: Rename, why: ReasonSwapped})
-		take(b.trail(in).rename)
 	case w.rename:
-		b.trail(in).rename = put(b.add(step{on: in, action: Rename, why: ReasonMoved}))
+		st := step{on: in, action: Rename, why: ReasonFormerKey}
+		if in.is(temporary) {
+			st.why = ReasonSwapped
+		}
+		b.trail(in).rename = b.add(st)
+		take(b.trail(in).rename)
 	}
 	// What need not be detached early stays attached until its successor is there.
 	for _, id := range b.detach(in, func(t *tie) bool { return t.to.fate < awaited }) {
@@ -234,7 +236,7 @@ func (b *builder) disrupt(s step) stepID {
 	return id
 }
 
-// gone returns the step after which a doomed instance is gone. It is rule 7:
+// gone returns the step after which a doomed instance is gone. It is rule 6:
 // edges out of a delete wait for that, and what is terminating is not deleted again.
 func (b *builder) gone(in *instance) stepID {
 	t := b.trail(in)

@@ -135,7 +135,9 @@ func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int)
 
 func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desired.Replicas {
 	set := &desired.Replicas{Count: pick(g, 0, 1, 2, 2, 3, 3, 3, 4, 4)}
-	if g.odds(3) {
+	if g.odds(25) {
+		set.Count = 10 // enough for joins
+	} else if g.odds(3) {
 		set.Count = 0
 		for ordinal := 1; ordinal <= 4; ordinal++ {
 			if !g.odds(4) {

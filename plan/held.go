@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/reconplan/reconplan/internal/text"
+import (
+	"cmp"
+
+	"github.com/reconplan/reconplan/internal/text"
+)
 
 // A Hold is work that is not safe now. Puts that need a held resource are held
 // too, and so are deletes of what it holds. Nothing is stopped, detached or
@@ -84,7 +88,7 @@ func newHold(target Target, code HoldCode, message, remedy string) *hold {
 
 func (h *hold) causedBy(cause *hold) *hold {
 	h.Cause, h.root = &cause.Hold, cause.root
-	h.Remedy, h.Transient = h.root.Remedy, h.root.Transient
+	h.Remedy, h.Transient = cmp.Or(h.root.Remedy, h.Remedy), h.root.Transient
 	return h
 }
 

@@ -85,7 +85,12 @@ func TestOwnership(t *testing.T) {
 	}, {
 		Name:     "a claim stays with an object that is renamed",
 		Previous: resources{res("df/a", 1, claims("x"))}, Desired: resources{res("df/b", 1, claims("x"), formerly("df/a"))}, Options: prune,
-		Want: `1 rename df/b: moved`,
+		Want: `1 rename df/b: former-key`,
+	}, {
+		Name:     "a rename may take a claim, and so waits for it",
+		Previous: resources{res("soft/a", 1, claims("a")), res("df/old", 1, claims("b"))},
+		Desired:  resources{res("soft/b", 2, claims("b"), formerly("soft/a"))}, Options: prune,
+		Order: []string{"delete df/old < rename soft/b < update soft/b"},
 	}, {
 		Name:     "a claim that nobody gives up holds its taker",
 		Previous: resources{res("df/a", 1, claims("x"))}, Desired: resources{res("df/b", 1, claims("x"))}, Options: owned,
@@ -289,6 +294,13 @@ func TestOnlyHoldsThatWaitForAWriteAreTransient(t *testing.T) {
 		transient[h.Key.Name] = h.Transient
 	}
 	assert.Equal(t, map[string]bool{"b": true, "c": true, "x": false, "y": false}, transient)
+}
+
+func TestAdoptingIsNoRemedyForAStrangerWithAClaim(t *testing.T) {
+	stranger := observe.Instance{Key: key("df/theirs"), ID: "1", Claims: []string{"www"}}
+	held := build(t, resources{res("df/ours", 1, claims("www"))}, instances{stranger}, plan.Options{Owner: "us", Adopt: true}).Held()
+	require.Len(t, held, 1)
+	assert.Contains(t, held[0].Remedy, "remove it by hand")
 }
 
 func TestApprovals(t *testing.T) {

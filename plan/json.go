@@ -27,7 +27,7 @@ type (
 		Key        desired.Key `json:"key,omitzero"`
 		Ordinal    int         `json:"ordinal,omitzero"`
 		InstanceID string      `json:"instance,omitzero"`
-		Version    string      `json:"version,omitzero"`
+		Version    string      `json:"instanceVersion,omitzero"`
 	}
 	jsonOperation struct {
 		ID     int    `json:"id"`
@@ -38,7 +38,7 @@ type (
 		Peer       jsonTarget `json:"peer,omitzero"`
 		Temporary  bool       `json:"temporary,omitzero"`
 		Disrupts   bool       `json:"disrupts,omitzero"`
-		Keep       []string   `json:"keep,omitzero"`
+		KeepPaths  []string   `json:"keepPaths,omitzero"`
 		Tolerates  string     `json:"tolerates,omitzero"`
 		BestEffort bool       `json:"bestEffort,omitzero"`
 		Reason     jsonReason `json:"reason,omitzero"`
@@ -89,7 +89,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
-	for _, e := range p.Effects() {
+	for _, e := range p.Outcomes() {
 		out.Outcomes = append(out.Outcomes, jsonOutcome{e.Key, e.Outcome.String(), e.Held})
 	}
 	for _, h := range p.held {
@@ -114,7 +114,7 @@ func operationJSON(op *Operation) jsonOperation {
 		Reason:    jsonReason{op.Reason.Code.String(), op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
 	}
 	for _, path := range op.KeepPaths {
-		j.Keep = append(j.Keep, path.Pointer())
+		j.KeepPaths = append(j.KeepPaths, path.Pointer())
 	}
 	return j
 }

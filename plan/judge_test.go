@@ -14,6 +14,7 @@ import (
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/cmpcheck"
 	"github.com/reconplan/reconplan/plan/plantest"
 )
 
@@ -182,7 +183,7 @@ func TestCompare(t *testing.T) {
 	planner, err := plan.New(plan.Kind{
 		ChecksOnly: true, Rules: []diff.Rule{diff.Sensitive("logins[*].password")},
 		Checks: []plan.Check{
-			plan.CmpCheck[config]("cmp", diff.Restart, cmpopts.SortSlices(func(a, b int) bool { return a < b })),
+			cmpcheck.New[config]("cmp", diff.Restart, cmpopts.SortSlices(func(a, b int) bool { return a < b })),
 			plan.NewCheck("fails", func(plan.Pair[config, config]) (plan.Finding, error) { return plan.Finding{}, errors.ErrUnsupported }),
 		},
 	})
@@ -195,27 +196,6 @@ func TestCompare(t *testing.T) {
 	assert.Equal(t, diff.Restart, verdict.Impact)
 	assert.Equal(t, "cmp", verdict.Findings[0].Check)
 	assert.Equal(t, "logins[0].password: changed (sensitive)\nlabels.a/b: added \"1\"", verdict.Changes().String())
-}
-
-func TestCmpCheckKnowsJSONNames(t *testing.T) {
-	type (
-		Password string
-		Creds    struct{ PW string }
-		value    struct {
-			Password
-			Creds `json:"Creds"`
-			Keys  map[desired.Key]string
-		}
-	)
-	planner, err := plan.New(plan.Kind{
-		ChecksOnly: true, Rules: []diff.Rule{diff.Sensitive("Password", "Creds.PW", "Keys.k/n")},
-		Checks: []plan.Check{plan.CmpCheck[value]("cmp", diff.Update)},
-	})
-	require.NoError(t, err)
-	of := func(s string) value { return value{Password(s), Creds{s}, map[desired.Key]string{key("k/n"): s}} }
-	verdict, err := planner.Compare(res("x/a", of("hunter2")), observe.Instance{Value: of("hunter1")})
-	require.NoError(t, err)
-	assert.Equal(t, "Password: changed (sensitive)\nCreds.PW: changed (sensitive)\nKeys.k/n: changed (sensitive)", verdict.Changes().String())
 }
 
 func TestOwnDigestNamesWhatIsBound(t *testing.T) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
@@ -14,7 +15,7 @@ func (b *builder) holdLeader(g *group) {
 	set := g.set
 	set.leader, set.successor = nil, nil
 	leader := leaderAmong(g.instances)
-	if leader == nil {
+	if b.holdForUnseenLeader(g) || leader == nil {
 		return
 	}
 	removed := leader.slot == nil && len(g.slots) > 0 && !set.unbudgeted
@@ -46,6 +47,22 @@ func (b *builder) holdLeader(g *group) {
 			b.holdDisruption(leader, newHold(leader.target(), HoldNoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
 		}
 	}
+}
+
+// holdForUnseenLeader holds all disruptions in a set while a write to its
+// leader is not seen: after a handover, any replica may be the leader.
+func (b *builder) holdForUnseenLeader(g *group) bool {
+	i := slices.IndexFunc(g.instances, func(in instance) bool { return in.Role == observe.Leader && in.is(inFlight|deleteInFlight) })
+	if i < 0 {
+		return false
+	}
+	cause := unseenWrite(&g.instances[i])
+	for in := range each(g.instances) {
+		if in.disturbed() {
+			b.holdDisruption(in, blockedBy(in.target(), "it may have become the leader", cause))
+		}
+	}
+	return true
 }
 
 // successorTo returns the follower that is best placed to lead: one that is or

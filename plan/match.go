@@ -24,7 +24,7 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 	for i := range world.Instances {
 		sightings[i] = sighting{Instance: &world.Instances[i]}
 	}
-	sightings = withIssued(sightings, world.Issued)
+	sightings = b.withIssued(sightings, world.Issued)
 	unobserved := newBlindSpots(world.Unobserved)
 	sightings = b.withUnobserved(sightings, unobserved)
 

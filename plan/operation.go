@@ -60,9 +60,8 @@ type Write struct {
 	// empty, the stored one stays.
 	Record string
 
-	// Digest is that of the value, and Content that of the dependencies whose
-	// content counts, if there are any.
-	Digest, Content hash.Digest
+	// Digest is that of the value.
+	Digest hash.Digest
 
 	// Links are what the instance holds afterwards. A create makes them all,
 	// attachments included.

@@ -21,6 +21,7 @@ func (b *builder) order() bool {
 	b.needsFirst()
 	b.holdersFirst()
 	b.replacements()
+	b.contentsFollowed()
 	b.claimsFirst()
 	b.restarts()
 	b.prunesLast()
@@ -128,7 +129,7 @@ func (b *builder) surplusGone(g *group) stepID {
 	return b.join(parts)
 }
 
-// holdersFirst is rules 2 and 4: whatever holds an instance is gone, or lets
+// holdersFirst is rule 2: whatever holds an instance is gone, or lets
 // go, before that is deleted.
 func (b *builder) holdersFirst() {
 	const unknown = -1
@@ -228,6 +229,30 @@ func (b *builder) replacements() {
 	}
 }
 
+// contentsFollowed keeps a late instance until what tracks its content has
+// moved on to its successor.
+func (b *builder) contentsFollowed() {
+	if b.spec.Flags&catalog.Content == 0 {
+		return
+	}
+	followed := map[*group]stepID{}
+	for in := range each(b.instances) {
+		if in.slot == nil || !in.deleted() || in.fate > late {
+			continue
+		}
+		if _, known := followed[in.group]; !known {
+			var parts []stepID
+			for _, d := range b.dependentsOf(in.group) {
+				if d.need.Is(catalog.Content) && d.slot.work != nil {
+					parts = append(parts, d.slot.work.last)
+				}
+			}
+			followed[in.group] = b.join(parts)
+		}
+		b.before(followed[in.group], b.exit(in), preferLast)
+	}
+}
+
 // exit returns the first step of deleting an instance.
 func (b *builder) exit(in *instance) stepID {
 	t := b.trail(in)
@@ -253,7 +278,7 @@ func (b *builder) claimsFirst() {
 	}
 }
 
-// restarts is rule 6: what has a restart link to A stops before A is replaced.
+// restarts is rule 5: what has a restart link to A stops before A is replaced.
 // It starts again by rule 1.
 func (b *builder) restarts() {
 	if b.spec.Flags&catalog.Restart == 0 {

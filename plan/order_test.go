@@ -41,6 +41,11 @@ func TestLinks(t *testing.T) {
 		Desired:  resources{res("soft/cfg", 2), tracker},
 		Order:    []string{"update soft/app", "no update soft/cfg"},
 	}, {
+		Name:     "what is replaced create first stays until its content is followed",
+		Previous: resources{res("cf/cfg", 1), res("soft/app", 1, needs("uses cf/cfg content"))},
+		Desired:  resources{res("cf/cfg", 2), res("soft/app", 1, needs("uses cf/cfg content"))},
+		Order:    []string{"create cf/cfg < update soft/app < delete cf/cfg"},
+	}, {
 		Name:     "content is tracked through what tracks it",
 		Previous: resources{res("soft/cfg", 1), tracker, res("soft/top", 1, needs("uses soft/app content"))},
 		Desired:  resources{res("soft/cfg", 2), tracker, res("soft/top", 1, needs("uses soft/app content"))},

@@ -26,14 +26,14 @@ func (o Outcome) String() string {
 	return text.Enum(o, "none", "create", "delete", "update", "restart", "replace")
 }
 
-// An Effect is the outcome of one resource.
-type Effect struct {
+// A KeyOutcome is the outcome of one resource.
+type KeyOutcome struct {
 	Key     desired.Key
 	Outcome Outcome
 	Held    bool // some or all of it
 }
 
-// An effect is an Effect on the group with an index.
+// An effect is the outcome of the group with an index.
 type effect struct {
 	group   int32
 	outcome Outcome

@@ -116,13 +116,13 @@ func (p *Plan) Operations() iter.Seq[Operation] {
 	}
 }
 
-// Effects returns the outcome of each resource that has one, by key.
-func (p *Plan) Effects() []Effect {
-	effects := make([]Effect, len(p.effects))
+// Outcomes returns the outcome of each resource that has one, by key.
+func (p *Plan) Outcomes() []KeyOutcome {
+	outcomes := make([]KeyOutcome, len(p.effects))
 	for i, e := range p.effects {
-		effects[i] = Effect{p.keyOf(e), e.outcome, e.held}
+		outcomes[i] = KeyOutcome{p.keyOf(e), e.outcome, e.held}
 	}
-	return effects
+	return outcomes
 }
 
 // Outcome returns what the plan does to one resource.

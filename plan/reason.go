@@ -34,7 +34,7 @@ const (
 	ReasonScaledDown                           // its set has too many replicas
 	ReasonDuplicate                            // another instance has taken its place
 	ReasonRetained                             // it is no longer desired, but must not be deleted
-	ReasonMoved                                // it has a former key
+	ReasonFormerKey                            // it has a former key
 	ReasonSwapped                              // it has a temporary name
 	ReasonRelinked                             // an attachment changes
 	ReasonRunState                             // it should be running, or stopped
@@ -61,7 +61,7 @@ var reasons = [...]struct{ code, message string }{
 	ReasonScaledDown:     {"scaled-down", "scaling down"},
 	ReasonDuplicate:      {"duplicate", "another instance has taken its place"},
 	ReasonRetained:       {"retained", "no longer desired, but retained"},
-	ReasonMoved:          {"moved", "formerly @"},
+	ReasonFormerKey:      {"former-key", "formerly @"},
 	ReasonSwapped:        {"swapped", "it has a temporary name"},
 	ReasonRelinked:       {"relinked", "its attachment to @ changes"},
 	ReasonRunState:       {"run-state", "it should be running"},
@@ -99,8 +99,8 @@ func (b *builder) reason(s *step) Reason {
 	switch in := s.on; {
 	case s.action == Join:
 		return Reason{}
-	case s.why == ReasonMoved:
-		return newReason(ReasonMoved, &in.Key)
+	case s.why == ReasonFormerKey:
+		return newReason(ReasonFormerKey, &in.Key)
 	case s.why == ReasonRunState && s.action == Stop:
 		return Reason{Code: ReasonRunState, Message: "it should be stopped"}
 	case s.why == ReasonLeaderLast:

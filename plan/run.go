@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"time"
-
-	"github.com/reconplan/reconplan/observe"
 )
 
 // A Func carries out one operation. It may answer [NotYet].
@@ -104,38 +101,5 @@ func ByKind(funcs map[string]Func) Func {
 			return do(ctx, op)
 		}
 		return Done{}, fmt.Errorf("%w: no function for kind %q", errors.ErrUnsupported, op.Key.Kind)
-	}
-}
-
-// Tracked returns a Func that calls do, and tells a tracker of each write that
-// succeeds and of the health that it learns.
-func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
-	return func(ctx context.Context, op Operation) (Done, error) {
-		done, err := do(ctx, op)
-		note := observe.Note{Before: op.Version, After: done.Version}
-		note.Issued = observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate}
-		switch op.Action {
-		case Create:
-			if note.ID, note.Write = done.ID, observe.WriteCreate; op.Observed != nil {
-				note.Replaces = op.Observed.ID
-			}
-		case Rename:
-			if op.Observed != nil {
-				note.Key = op.Observed.Key // as a snapshot that is behind has it
-			}
-		case Delete:
-			note.Write = observe.WriteDelete
-		}
-		if err == nil && (op.Action == Create || op.Action == Update || op.Action == Restart) {
-			note.Applied = op.Value
-		}
-		// A tolerated failure also shows that the snapshot was behind.
-		if (err == nil || op.Tolerates != nil && errors.Is(err, op.Tolerates)) && op.Action != Await && op.Action != Run {
-			tracker.NoteWrite(note, now())
-		}
-		if done.Health != observe.HealthUnknown {
-			tracker.NoteHealth(observe.Instance{Key: op.Key, Ordinal: op.Ordinal, ID: note.ID, Version: done.Version, Health: done.Health})
-		}
-		return done, err
 	}
 }

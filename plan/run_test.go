@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -193,6 +194,8 @@ func TestTrackedRepeatsNothingWhileTheCacheLags(t *testing.T) {
 	assert.Equal(t, writes, actions(), "a write that is never seen is made again")
 }
 
+func stoppedClock() time.Time { return time.Time{} }
+
 func TestTrackedKnowsAStaleSnapshot(t *testing.T) {
 	planner, err := plan.New(kinds...)
 	require.NoError(t, err)
@@ -215,7 +218,7 @@ func TestTrackedKnowsAStaleSnapshot(t *testing.T) {
 			require.NoError(t, err)
 			return p
 		}
-		next().Run(t.Context(), plan.Tracked(&tracker, func() time.Time { return time.Time{} }, func(_ context.Context, op plan.Operation) (plan.Done, error) {
+		next().Run(t.Context(), plan.Tracked(&tracker, stoppedClock, func(_ context.Context, op plan.Operation) (plan.Done, error) {
 			if op.Action == c.stop {
 				return plan.Done{}, plan.NotYet(0)
 			}
@@ -223,6 +226,47 @@ func TestTrackedKnowsAStaleSnapshot(t *testing.T) {
 		}))
 		assert.Equal(t, []plan.Action{plan.Await}, next().Actions(), name)
 	}
+}
+
+func TestTrackedAwaitsUntilTheLastWriteIsSeen(t *testing.T) {
+	net := observe.Instance{Key: key("soft/net"), ID: "n", Value: 1, Record: observe.Record{}.String()}
+	for name, c := range map[string]struct {
+		was observe.Instance
+		now desired.Resource
+	}{
+		"a rename and an update": {observe.Instance{Key: key("soft/a"), ID: "x", Version: "0", Value: 1}, res("soft/b", 2, formerly("soft/a"))},
+		"an update and an attach, with records and no versions": {
+			observe.Instance{Key: key("soft/a"), ID: "x", Value: 1, Record: net.Record}, res("soft/a", 2, needs("attached soft/net")),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var tracker observe.Tracker
+			states := instances{c.was}
+			build(t, resources{res("soft/net", 1, external), c.now}, instances{net, c.was}, plan.Options{}).
+				Run(t.Context(), plan.Tracked(&tracker, stoppedClock, func(_ context.Context, op plan.Operation) (plan.Done, error) {
+					in := states[len(states)-1]
+					if in.Key, in.Record = op.Key, cmp.Or(op.Record, in.Record); in.Version != "" {
+						in.Version += "+"
+					}
+					states = append(states, in)
+					return plan.Done{Version: in.Version}, nil
+				}))
+			require.Len(t, states, 3)
+			for i, in := range states {
+				snapshot, err := observe.New(in)
+				require.NoError(t, err)
+				assert.Len(t, tracker.Overlay(snapshot, stoppedClock()).Issued(), min(2-i, 1), "after %d writes", i)
+			}
+		})
+	}
+}
+
+func TestTrackedKeepsLinksAndClaims(t *testing.T) {
+	var tracker observe.Tracker
+	build(t, resources{res("df/a", 1), res("df/b", 1, needs("bound df/a"), claims("port"))}, instances{{Key: key("df/a"), ID: "a"}}, plan.Options{}).
+		Run(t.Context(), plan.Tracked(&tracker, stoppedClock, func(context.Context, plan.Operation) (plan.Done, error) { return plan.Done{ID: "b"}, nil }))
+	want := []observe.Issued{{Key: key("df/b"), ID: "b", Links: boundTo("df/a", "a"), Claims: []string{"port"}}}
+	assert.Equal(t, want, tracker.Overlay(nil, stoppedClock()).Issued())
 }
 
 func TestCreateFirstDoesNotTakeTheOldInstanceForSuccess(t *testing.T) {

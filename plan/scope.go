@@ -88,7 +88,7 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	case g.barrier != nil:
 		in.pinned, in.traits = g.barrier, in.traits|untouchable
 	case in.is(inFlight):
-		bar(HoldInFlight, "a write to it is not seen yet", "plan again once it is")
+		in.pinned, in.traits = unseenWrite(in), in.traits|untouchable
 	case in.hasTwin():
 		bar(HoldAmbiguous, "it is listed more than once", "list each instance once, with its own id")
 	case in.Controller != "" && in.Controller != o.Owner:
@@ -102,6 +102,8 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 		in.traits |= adopted
 	case g.kind.Record == NoRecord:
 		bar(HoldForeign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll")
+	case g.resource == nil:
+		bar(HoldForeign, "it has no owner", "remove it by hand, or put its key in the spec and set Options.Adopt")
 	default:
 		bar(HoldForeign, "it has no owner", "set Options.Adopt")
 	}

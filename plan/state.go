@@ -31,7 +31,8 @@ type builder struct {
 	instances []instance // by group, ordinal and id
 	slots     []slot     // by group and ordinal
 	nowhere   group      // the group of ties to unknown keys
-	contents  []string   // by group: what a content link to it records
+	issued    map[address][]*observe.Issued
+	contents  []string // by group: what a content link to it records
 
 	round    int
 	holds    []*hold
@@ -115,9 +116,10 @@ type instance struct {
 type traits uint32
 
 const (
-	untouchable traits = 1 << iota // pinned says why
-	phantom                        // not seen, but it may well exist
-	inFlight                       // a write to it is not seen yet
+	untouchable    traits = 1 << iota // pinned says why
+	phantom                           // not seen, but it may well exist
+	inFlight                          // a write to it is not seen yet
+	deleteInFlight                    // it is terminating too
 	terminating
 	temporary
 	moved // it has a former key

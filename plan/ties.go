@@ -57,6 +57,12 @@ func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []
 			}
 		}
 	}
+	upcoming, _ := b.upcoming(in)
+	for link := range each(upcoming) {
+		if link.Link <= desired.Bound {
+			dst = b.appendTie(dst, in, b.groupOf(&link.On), link, true)
+		}
+	}
 	return sortTies(dst)
 }
 

@@ -10,47 +10,77 @@ import (
 )
 
 // What is not seen may still exist. It enters the plan as a phantom: an instance
-// that cannot be touched, and holds all that its resource needs.
+// that cannot be touched, and holds all that its resource needs and its writes name.
+
+// An address is what a write goes to.
+type address struct {
+	key     desired.Key
+	ordinal int
+	id      string
+}
+
+func addressOf(key desired.Key, ordinal int, id string) address {
+	if id != "" { // that is enough, and outlasts a rename
+		return address{key: desired.Key{Kind: key.Kind}, id: id}
+	}
+	return address{key: key, ordinal: ordinal}
+}
 
 // withIssued marks the instances that a write is on its way to, and adds a
 // phantom for each create that is not seen.
-func withIssued(sightings []sighting, issued []observe.Issued) []sighting {
+func (b *builder) withIssued(sightings []sighting, issued []observe.Issued) []sighting {
 	if len(issued) == 0 {
 		return sightings
 	}
-	// An id is enough, and outlasts a rename.
-	address := func(w observe.Issued) observe.Issued {
-		if w.ID != "" {
-			w.Key, w.Ordinal = desired.Key{Kind: w.Key.Kind}, 0
-		}
-		return w
+	b.issued = make(map[address][]*observe.Issued, len(issued))
+	for w := range each(issued) {
+		to := addressOf(w.Key, w.Ordinal, w.ID)
+		b.issued[to] = append(b.issued[to], w)
 	}
-	pending := make(map[observe.Issued]bool, len(issued))
-	for _, w := range issued {
-		pending[address(w)] = true
-	}
+	seen := map[address]bool{}
 	for s := range each(sightings) {
-		to := func(id string, write observe.WriteKind) observe.Issued {
-			return address(observe.Issued{Key: s.Key, Ordinal: s.Ordinal, ID: id, Write: write})
-		}
-		is := func(write observe.WriteKind) bool { return pending[to(s.ID, write)] || pending[to("", write)] }
-		if is(observe.WriteDelete) {
-			s.traits |= terminating
-		} else if is(observe.WriteUpdate) {
-			s.traits |= inFlight
-		}
-		if s.ID != "" {
-			delete(pending, to(s.ID, observe.WriteCreate))
+		for _, w := range b.issuedTo(s.Instance) {
+			switch {
+			case w.Write == observe.WriteDelete:
+				s.traits = s.traits&^inFlight | deleteInFlight | terminating
+			case w.Write == observe.WriteUpdate && s.traits&terminating == 0:
+				s.traits |= inFlight
+			case w.Write == observe.WriteCreate && w.ID != "":
+				seen[addressOf(w.Key, w.Ordinal, w.ID)] = true
+			}
 		}
 	}
-	for _, w := range issued {
-		if w.Write == observe.WriteCreate && pending[address(w)] {
-			delete(pending, address(w))
+	for w := range each(issued) {
+		if to := addressOf(w.Key, w.Ordinal, w.ID); w.Write == observe.WriteCreate && !seen[to] {
+			seen[to] = true
 			unseen := &observe.Instance{Key: w.Key, Ordinal: min(max(w.Ordinal, 0), catalog.MaxOrdinal), ID: w.ID}
 			sightings = append(sightings, sighting{Instance: unseen, traits: phantom | inFlight})
 		}
 	}
 	return sightings
+}
+
+// issuedTo returns the unseen writes that may have gone to an instance.
+func (b *builder) issuedTo(in *observe.Instance) []*observe.Issued {
+	writes := b.issued[addressOf(in.Key, in.Ordinal, "")]
+	if in.ID == "" {
+		return writes
+	}
+	return slices.Concat(writes, b.issued[addressOf(in.Key, in.Ordinal, in.ID)])
+}
+
+// upcoming returns what an instance will hold and occupy once its writes are seen.
+func (b *builder) upcoming(in *instance) (links []observe.Link, claims []string) {
+	if in.is(inFlight) {
+		for _, w := range b.issuedTo(in.Instance) {
+			links, claims = append(links, w.Links...), append(claims, w.Claims...)
+		}
+	}
+	return links, claims
+}
+
+func unseenWrite(in *instance) *hold {
+	return newHold(in.target(), HoldInFlight, "a write to it is not seen yet", "plan again once it is")
 }
 
 // blindSpots are the keys, scopes and kinds that could not be observed.

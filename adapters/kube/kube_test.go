@@ -87,8 +87,8 @@ func verdict(p *plan.Plan) string {
 			return "refused"
 		}
 	}
-	for _, effect := range p.Effects() {
-		return effect.Outcome.String()
+	for _, o := range p.Outcomes() {
+		return o.Outcome.String()
 	}
 	return "none"
 }

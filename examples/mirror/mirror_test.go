@@ -195,7 +195,7 @@ func TestRepairsOnlyWhatDiffers(t *testing.T) {
 	}, nil)
 	_, p := planned(t)
 	outcomes := map[string]plan.Outcome{}
-	for _, e := range p.Effects() {
+	for _, e := range p.Outcomes() {
 		outcomes[e.Key.Name] = e.Outcome
 	}
 	assert.Equal(t, map[string]plan.Outcome{

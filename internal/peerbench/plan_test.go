@@ -34,7 +34,7 @@ func BenchmarkPlan(b *testing.B) {
 
 func benchmarkPeers(b *testing.B, w world, changes int) {
 	check := func(b *testing.B, p *plan.Plan) {
-		require.Len(b, p.Effects(), changes)
+		require.Len(b, p.Outcomes(), changes)
 		require.GreaterOrEqual(b, p.Len(), changes)
 		require.LessOrEqual(b, p.Len(), 2*changes, "only joins come on top")
 	}

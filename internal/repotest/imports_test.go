@@ -81,7 +81,8 @@ var mayImport = map[string][]string{
 	"hash":              {"diff", "internal/sealed"},
 	"desired":           {"internal/graph", "internal/catalog", "internal/sealed", "internal/text"},
 	"observe":           {"desired", "hash", "internal/catalog", "internal/sealed", "internal/text"},
-	"plan":              append(public[:4:4], "internal/value", "internal/graph", "internal/catalog", "internal/sealed", "internal/text", "github.com/google/go-cmp/cmp"),
+	"plan":              append(public[:4:4], "internal/value", "internal/graph", "internal/catalog", "internal/sealed", "internal/text"),
+	"plan/cmpcheck":     {"diff", "plan", "github.com/google/go-cmp/cmp"},
 	"plan/plantest":     append(public, "github.com/google/go-cmp/cmp"),
 }
 
@@ -122,7 +123,7 @@ var pure = strings.Fields(`bytes cmp context crypto/hmac crypto/sha256 encoding 
 
 // Of some of them, it may use only a part.
 var pureParts = map[string][]string{
-	"fmt":     {"Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf"},
+	"fmt":     {"Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf", "Stringer"},
 	"time":    {"Duration", "Minute", "Time"},
 	"runtime": {"KeepAlive"},
 	"debug":   {"Stack"},

@@ -90,3 +90,17 @@ func Enum[E ~uint8](i E, names ...string) string {
 	}
 	return "invalid(" + strconv.Itoa(int(i)) + ")"
 }
+
+// ParseEnum sets e to the value whose text is name. The error wraps [strconv.ErrSyntax].
+func ParseEnum[E interface {
+	~uint8
+	fmt.Stringer
+}](e *E, name []byte) error {
+	for v := range 256 {
+		if E(v).String() == string(name) {
+			*e = E(v)
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: %q is no %T", strconv.ErrSyntax, name, *e)
+}

@@ -220,6 +220,14 @@ func (m *model) nameIsFree(o *object) error {
 }
 
 func (m *model) claim(o *object, claims []string) error {
+	if err := m.claimsAreFree(o, claims); err != nil {
+		return err
+	}
+	o.Claims = append([]string{}, claims...)
+	return nil
+}
+
+func (m *model) claimsAreFree(o *object, claims []string) error {
 	for i := range m.objects {
 		for _, claim := range claims {
 			if other := &m.objects[i]; other != o && slices.Contains(other.Claims, claim) && !slices.Contains(o.Claims, claim) {
@@ -227,7 +235,6 @@ func (m *model) claim(o *object, claims []string) error {
 			}
 		}
 	}
-	o.Claims = append([]string{}, claims...)
 	return nil
 }
 
@@ -301,7 +308,7 @@ func (m *model) change(o *object, op plan.Operation) error {
 			o.Health = observe.NotReady
 			return errors.Join(m.nameIsFree(o), m.claim(o, op.Claims))
 		}
-		return m.nameIsFree(o)
+		return errors.Join(m.nameIsFree(o), m.claimsAreFree(o, op.Claims)) // any of them may be its name
 	case plan.Attach, plan.Detach:
 		return m.rewire(o, op)
 	case plan.HandOver:

@@ -31,7 +31,7 @@ func Simulate(t testing.TB, c Case) {
 type Simulation struct {
 	Seed uint64
 
-	// Runs, if not 0, is how many of those runs to sample.
+	// Runs, if not 0, is how many runs to sample from all that there would be.
 	Runs int
 }
 
@@ -229,7 +229,10 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 	world := r.runtime.Observe()
 	a := audit{scenario: r.scenario, plan: p, start: r.seen, after: world, put: map[desired.Key]bool{}}
 	w := p.Walk()
-	var runnable []plan.Operation
+	var (
+		runnable []plan.Operation
+		writes   []write
+	)
 	for {
 		for op, ok := w.Next(); ok; op, ok = w.Next() {
 			runnable = append(runnable, op)
@@ -257,15 +260,21 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 			*note = "(not yet)"
 			continue
 		}
-		r.eventful = r.eventful || op.Action != plan.Await && op.Action != plan.Run
 		a.before, a.after = a.after, r.runtime.Observe()
+		if op.Action == plan.Await {
+			writes = nil // it has seen the world as it is
+		} else if op.Action != plan.Run {
+			r.eventful, writes = true, append(writes, write{issuedBy(&op, done), a.before})
+		}
 		if promise, err := a.check(new(op)); err != nil {
 			return promise, fmt.Errorf("%v: %w", op, err)
 		}
 		if op.ID == r.at && r.crash || r.rough && r.random.IntN(10) == 0 {
 			*note, r.eventful = "(then a crash)", true
-			if r.rough && r.random.IntN(2) == 0 && r.lag(&op, done, a.before) {
-				*note = "(then a crash, and the cache lags)"
+			if r.rough && len(writes) > 0 && r.random.IntN(2) == 0 {
+				missed := 1 + r.random.IntN(len(writes))
+				r.lag(writes[len(writes)-missed:])
+				*note = fmt.Sprintf("(then a crash, and the cache misses the last %d writes)", missed)
 			}
 			return 0, nil
 		}
@@ -282,17 +291,27 @@ func (r *run) fails(op *plan.Operation) bool {
 	return op.ID == r.at && !r.crash || r.rough && r.random.IntN(odds) == 0
 }
 
-// lag has the next snapshot miss the last operation, and list it as issued.
-func (r *run) lag(op *plan.Operation, done plan.Done, before []observe.Instance) bool {
-	issued := observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate}
+// A write is an operation that changed the world, and the world before it.
+type write struct {
+	observe.Issued
+	before []observe.Instance
+}
+
+func issuedBy(op *plan.Operation, done plan.Done) observe.Issued {
+	issued := observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate, Links: op.Links, Claims: op.Claims}
 	switch op.Action {
-	case plan.Await, plan.Run:
-		return false
 	case plan.Create:
 		issued.ID, issued.Write = done.ID, observe.WriteCreate
 	case plan.Delete:
 		issued.Write = observe.WriteDelete
 	}
-	r.cached, r.issued = append([]observe.Instance{}, before...), []observe.Issued{issued}
-	return true
+	return issued
+}
+
+// lag has the next snapshot miss the last writes, and list them as issued.
+func (r *run) lag(missed []write) {
+	r.cached, r.issued = append([]observe.Instance{}, missed[0].before...), nil
+	for _, w := range missed {
+		r.issued = append(r.issued, w.Issued)
+	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/cmpcheck"
 )
 
 // A bench is an executor for one owner, on a client that counts its applies.
@@ -130,14 +131,14 @@ func TestExecutorE2E(t *testing.T) {
 			b.run(b.plan(b.want("red")))
 			bad := b.want("blue")
 			bad.Finalizers = []string{"not a name"}
-			b.kinds[0].Checks = []plan.Check{plan.CmpCheck[*corev1.ConfigMap]("any", diff.Replace)}
+			b.kinds[0].Checks = []plan.Check{cmpcheck.New[*corev1.ConfigMap]("any", diff.Replace)}
 			assert.ErrorContains(b, b.plan(bad).Run(b.Context(), b.executor.Do).Err, "its replacement would be refused")
 			assert.Equal(b, "red", b.live().Data["colour"])
 		},
 		"a-futile-update-is-sent-once": func(b *bench) {
 			b.run(b.plan(b.want("red")))
 			b.kinds = []plan.Kind{b.adapter.Kind("ConfigMap")}
-			b.kinds[0].Checks = []plan.Check{plan.CmpCheck[*corev1.ConfigMap]("never equal", diff.Update)}
+			b.kinds[0].Checks = []plan.Check{cmpcheck.New[*corev1.ConfigMap]("never equal", diff.Update)}
 			for range 3 {
 				assert.Zero(b, b.run(b.plan(b.want("red"))).RetryAfter)
 			}

@@ -1,4 +1,6 @@
-package plan
+// Package cmpcheck makes checks from go-cmp's options. It is a package apart,
+// so that a program which does not use it links only the standard library.
+package cmpcheck
 
 import (
 	"encoding"
@@ -10,32 +12,33 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/plan"
 )
 
-// CmpCheck returns a check that compares desired and live values of type T with
+// New returns a check that compares desired and live values of type T with
 // go-cmp, and gives each difference the impact. It passes if there is no live value.
-func CmpCheck[T any](name string, impact diff.Impact, options ...cmp.Option) Check {
-	return NewCheck(name, func(p Pair[T, T]) (Finding, error) {
-		r := cmpReporter{impact: impact}
+func New[T any](name string, impact diff.Impact, options ...cmp.Option) plan.Check {
+	return plan.NewCheck(name, func(p plan.Pair[T, T]) (plan.Finding, error) {
+		r := reporter{impact: impact}
 		if p.Instance.Value != nil {
 			cmp.Equal(p.Live, p.Desired, cmp.Options(options), cmp.Reporter(&r))
 		}
-		return Finding{Changes: r.changes}, nil
+		return plan.Finding{Changes: r.changes}, nil
 	})
 }
 
-// A cmpReporter turns go-cmp's differences into changes under JSON names, so
+// A reporter turns go-cmp's differences into changes under JSON names, so
 // that sensitive rules apply to them.
-type cmpReporter struct {
+type reporter struct {
 	impact  diff.Impact
 	path    cmp.Path
 	changes diff.Changes
 }
 
-func (r *cmpReporter) PushStep(step cmp.PathStep) { r.path = append(r.path, step) }
-func (r *cmpReporter) PopStep()                   { r.path = r.path[:len(r.path)-1] }
+func (r *reporter) PushStep(step cmp.PathStep) { r.path = append(r.path, step) }
+func (r *reporter) PopStep()                   { r.path = r.path[:len(r.path)-1] }
 
-func (r *cmpReporter) Report(result cmp.Result) {
+func (r *reporter) Report(result cmp.Result) {
 	if result.Equal() {
 		return
 	}

@@ -1,0 +1,37 @@
+package cmpcheck_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/cmpcheck"
+)
+
+func TestSensitiveRulesApplyUnderJSONNames(t *testing.T) {
+	type (
+		Password string
+		Creds    struct{ PW string }
+		value    struct {
+			Password
+			Creds `json:"Creds"`
+			Keys  map[desired.Key]string
+		}
+	)
+	planner, err := plan.New(plan.Kind{
+		ChecksOnly: true, Rules: []diff.Rule{diff.Sensitive("Password", "Creds.PW", "Keys.k/n")},
+		Checks: []plan.Check{cmpcheck.New[value]("cmp", diff.Update)},
+	})
+	require.NoError(t, err)
+	of := func(s string) value {
+		return value{Password(s), Creds{s}, map[desired.Key]string{{Kind: "k", Name: "n"}: s}}
+	}
+	verdict, err := planner.Compare(desired.Resource{Key: desired.Key{Kind: "x", Name: "a"}, Value: of("hunter2")}, observe.Instance{Value: of("hunter1")})
+	require.NoError(t, err)
+	assert.Equal(t, "Password: changed (sensitive)\nCreds.PW: changed (sensitive)\nKeys.k/n: changed (sensitive)", verdict.Changes().String())
+}
