@@ -147,8 +147,7 @@ func (w *walker) encodeStruct(v value.Value, n *node) *fault {
 			switch child := n.member(field.Name); {
 			case field.IsString() && !child.has(shaping) && !w.withZeros: // a short cut, for most fields
 				if s := field.String(v); s != "" {
-					w.putName(field.Name)
-					w.putString(s)
+					w.putStringField(field, s)
 				}
 			case child.has(skipped): // without calling its marshaler
 			default:
@@ -233,6 +232,9 @@ func (w *walker) encodeList(v value.Value, n *node) *fault {
 	w.buf = append(w.buf, tagList)
 	if n.has(keyed | unordered) {
 		return w.encodeSorted(v, n)
+	}
+	if n == nil && !w.withZeros {
+		return w.encodePlainItems(v)
 	}
 	for i := range v.Len() {
 		if f := w.encodeItem(v.Item(i), n.items()); f != nil {

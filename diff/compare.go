@@ -33,7 +33,7 @@ func (r *Rules) CompareApplied(desired, live, applied any) (Changes, error) {
 func (r *Rules) compare(t trio, inOrder bool) (Changes, *fault) {
 	w := newWalker()
 	defer w.release()
-	w.threeWay, w.inOrder = t.applied.Kind() != value.Null, inOrder
+	w.threeWay, w.inOrder, w.Paired = t.applied.Kind() != value.Null, inOrder, true
 	var f *fault
 	if root := r.top(); root.has(exact) {
 		f = w.compareItem(&t, root) // as in a digest, where null is a value

@@ -10,14 +10,26 @@ import (
 // set, and a batch finds the others without a branch for each.
 type Batch struct {
 	fields   []Field
-	probes   []probe
+	words    []probe[uintptr]
+	ints     []probe[uint32]
+	bytes    []probe[uint8]
 	unprobed FieldSet
 }
 
-// A probe is a word of a struct that is 0 only if a field is null.
-type probe struct {
+// A probe is a part of a struct that is 0 only if a field is null.
+type probe[T uintptr | uint32 | uint8] struct {
 	offset uintptr
 	field  FieldSet
+}
+
+func nonzero[T uintptr | uint32 | uint8](probes []probe[T], base unsafe.Pointer) (set FieldSet) {
+	for _, p := range probes {
+		if *(*T)(unsafe.Add(base, p.offset)) == 0 {
+			p.field = 0 // a conditional move
+		}
+		set |= p.field
+	}
+	return set
 }
 
 // A FieldSet is some of the fields of a Batch.
@@ -32,14 +44,12 @@ func (v Value) Batches() []Batch { return v.typ.batches }
 // First returns the first field in s.
 func (b *Batch) First(s FieldSet) *Field { return &b.fields[bits.TrailingZeros64(uint64(s))] }
 
-// Present returns the fields that may be stated in v.
+// Present returns the fields that may be stated in v. Inlined, its loops would
+// have no registers left.
+//
+//go:noinline
 func (b *Batch) Present(v Value) FieldSet {
-	set := b.unprobed
-	for _, p := range b.probes {
-		word := uint64(*(*uintptr)(unsafe.Add(v.ptr, p.offset)))
-		set |= p.field & FieldSet(int64(word|-word)>>63) // all ones, unless word is 0
-	}
-	return set
+	return b.unprobed | nonzero(b.words, v.ptr) | nonzero(b.ints, v.ptr) | nonzero(b.bytes, v.ptr)
 }
 
 func newBatch(fields []Field) Batch {
@@ -49,10 +59,14 @@ func newBatch(fields []Field) Batch {
 		case f.via != nil:
 			b.unprobed |= 1 << i
 		case f.empty == emptyLength:
-			b.probes = append(b.probes, probe{f.offset + unsafe.Offsetof(sliceHeader{}.len), 1 << i})
+			b.words = append(b.words, probe[uintptr]{f.offset + unsafe.Offsetof(sliceHeader{}.len), 1 << i})
 		case f.empty == emptyPointer, f.empty == emptyMap,
 			form == reflect.Slice, form == formBytes, form == reflect.Map, form == formAny:
-			b.probes = append(b.probes, probe{f.offset, 1 << i})
+			b.words = append(b.words, probe[uintptr]{f.offset, 1 << i})
+		case f.empty == emptyInt32:
+			b.ints = append(b.ints, probe[uint32]{f.offset, 1 << i})
+		case f.empty == emptyByte:
+			b.bytes = append(b.bytes, probe[uint8]{f.offset, 1 << i})
 		default:
 			b.unprobed |= 1 << i
 		}

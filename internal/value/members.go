@@ -58,6 +58,10 @@ type Member struct {
 // A Reader lists the members of objects, reusing its memory. The values that it
 // returns are valid until Reset.
 type Reader struct {
+	// Paired says that maps come in pairs with much the same entries, so that it
+	// pays to remember what their marshalers wrote.
+	Paired bool
+
 	stack  []Member
 	peak   int
 	arenas map[*goType]*arena
@@ -73,7 +77,7 @@ func (r *Reader) Release(mark int) { r.stack = r.stack[:mark] }
 // Reset drops every reference to the caller's values.
 func (r *Reader) Reset() {
 	clear(r.stack[:r.peak])
-	r.stack, r.peak = r.stack[:0], 0
+	r.stack, r.peak, r.Paired = r.stack[:0], 0, false
 	for _, a := range r.used {
 		a.reset()
 	}
@@ -149,8 +153,9 @@ func less(a, b string) bool {
 func (r *Reader) pushEntries(v Value) error {
 	a := r.arena(v.typ)
 	var entries reflect.MapIter
-	entries.Reset(reflect.ValueOf(interfaceOf[any](v.typ.typeWord, v.ptr)))
-	for entries.Next() {
+	m := reflect.ValueOf(interfaceOf[any](v.typ.typeWord, v.ptr))
+	entries.Reset(m)
+	for left := m.Len(); left > 0 && entries.Next(); left-- { // sooner than the iterator finds the end
 		a.key.SetIterKey(&entries)
 		name, err := keyName(a.key)
 		if err != nil {
@@ -158,7 +163,14 @@ func (r *Reader) pushEntries(v Value) error {
 		}
 		copied := a.next()
 		copied.SetIterValue(&entries)
-		r.push(name, a.read(v.typ.elem, name, unsafe.Pointer(copied.UnsafeAddr())), nil)
+		switch t, p := v.typ.elem, unsafe.Pointer(copied.UnsafeAddr()); {
+		case t.form != formJSON && t.form != formText:
+			r.push(name, t.read(p, 0), nil)
+		case r.Paired:
+			r.push(name, a.marshalOnce(t, name, p), nil)
+		default:
+			r.push(name, t.marshal(p, &a.texts), nil)
+		}
 	}
 	return nil
 }
@@ -194,12 +206,9 @@ type marshaled struct {
 	view Value
 }
 
-// read returns the view of an entry. It spares a marshaler the second call for an
-// entry that was just met in another map, as most are in a comparison.
-func (a *arena) read(t *goType, name string, p unsafe.Pointer) Value {
-	if t.form != formJSON && t.form != formText {
-		return t.read(p, 0)
-	}
+// marshalOnce spares a marshaler the second call for an entry that was just met
+// in another map.
+func (a *arena) marshalOnce(t *goType, name string, p unsafe.Pointer) Value {
 	for i := range a.recent {
 		if m := &a.recent[i]; m.name == name && t.twins(m.at, p) {
 			return m.view
