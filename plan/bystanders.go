@@ -40,7 +40,7 @@ func (b *builder) standFast(in *instance) {
 			obstruct(t.to, t.link)
 		}
 	}
-	remains := s != nil && (s.current == in || s.held != nil && s.incumbent() == in)
+	remains := s != nil && (s.current == in || s.held != nil && s.incumbent() == in || in.is(inFlight))
 	if remains && b.pausedBy(in) != nil && (s.noStop || in.is(untouchable) || !s.canStart(in) && in.group.resource.State != desired.Stopped) {
 		b.holdReplacementsFor(in)
 	}

@@ -73,6 +73,12 @@ func TestAnUnseenWriteHoldsWhatItNames(t *testing.T) {
 		Desired: resources{res("soft/app", 1)},
 		Want:    "1 await soft/app seen: issued\nheld df/zone: blocked by soft/app",
 	}, {
+		Name:     "a temporary instance may be running by now, and cannot be stopped",
+		Observed: instances{{Key: key("swap/app"), ID: "a", Value: 1, Temporary: true, Phase: observe.Stopped}},
+		Issued:   []observe.Issued{{Key: key("swap/app"), ID: "a", Write: observe.WriteUpdate}},
+		Desired:  resources{res("df/db", 1), res("swap/app", 1, needs("uses df/db restart"))},
+		Want:     "1 await swap/app seen: issued\nheld df/db: blocked by swap/app",
+	}, {
 		Name:     "after a write to the leader, any replica may lead",
 		Observed: instances{replica("plain/w", 1, 1, leads), replica("plain/w", 2, 1)},
 		Issued:   []observe.Issued{{Key: key("plain/w"), ID: "r1", Write: observe.WriteUpdate}},

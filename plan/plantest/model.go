@@ -131,6 +131,13 @@ func (m *model) made(o *object) bool {
 	return !slices.ContainsFunc(m.Observed, func(in observe.Instance) bool { return in.ID == o.ID })
 }
 
+// isLinkedTo reports whether an object names an id, be it of something long gone.
+func (m *model) isLinkedTo(id string) bool {
+	return slices.ContainsFunc(m.objects, func(o object) bool {
+		return slices.ContainsFunc(o.Links, func(l observe.Link) bool { return l.ID == id })
+	})
+}
+
 func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 	target := op.Target
 	if op.Observed != nil && op.Action == plan.Rename {
@@ -176,7 +183,7 @@ func (m *model) create(op plan.Operation) (plan.Done, error) {
 		Key: op.Key, Ordinal: op.Ordinal, Value: op.Value, Data: op.Data, Links: holding(op.Links), Claims: []string{},
 		Temporary: op.Temporary, Health: observe.NotReady,
 	}
-	for o.ID == "" || !m.made(&o) {
+	for o.ID == "" || !m.made(&o) || m.isLinkedTo(o.ID) {
 		m.serial++
 		o.ID = op.Key.Name + "-" + strconv.Itoa(m.serial)
 	}
