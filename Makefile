@@ -18,7 +18,9 @@ DOCKER_COMPOSE     ?= $(TOOLS)/compose/bin/docker-compose
 export KUBEBUILDER_ASSETS DOCKER_COMPOSE
 
 e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server and Compose.
-	$(call in_each_module,if grep -rqs --include='*_test.go' '^//go:build e2e' . && [ $$module != . ]; then go test -tags e2e -run E2E -count=1 -timeout 15m ./...; fi)
+	@set -e; for module in adapters/* examples; do \
+	  (cd $$module && go test -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' -exec dirname {} \; | sort -u)); \
+	done
 
 $(TOOLS)/kubernetes/bin/kube-apiserver:
 	micromamba create -q -y -p $(TOOLS)/kubernetes -c conda-forge kubernetes-server kubernetes-client etcd
