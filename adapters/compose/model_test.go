@@ -357,14 +357,24 @@ func (m *model) start(b *box) error {
 }
 
 func portsClash(x, y types.ServiceConfig) bool {
+	if x.NetworkMode == network.NetworkHost || y.NetworkMode == network.NetworkHost {
+		return false // the engine discards their ports
+	}
 	for _, p := range x.Ports {
 		for _, q := range y.Ports {
-			if p.Published != "" && p.Published == q.Published && p.Protocol == q.Protocol && (p.HostIP == q.HostIP || p.HostIP == "" || q.HostIP == "") {
+			number, _ := strconv.Atoi(p.Published) // from a range, or none, the engine picks a free one
+			if number > 0 && p.Published == q.Published && cmp.Or(p.Protocol, "tcp") == cmp.Or(q.Protocol, "tcp") &&
+				(covers(p.HostIP, q.HostIP) || covers(q.HostIP, p.HostIP)) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func covers(address, other string) bool {
+	isSix := strings.Contains(other, ":")
+	return address == other || address == "" || address == "0.0.0.0" && !isSix || address == "::" && isSix
 }
 
 func (m *model) rewire(b *box, op plan.Operation) error {

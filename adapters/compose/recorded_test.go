@@ -1,6 +1,7 @@
 package compose_test
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -35,35 +36,45 @@ var graveFlaws = []string{
 }
 
 func TestRecordedScenarios(t *testing.T) {
-	for _, recorded := range readScenarios(t, cmp.Or(os.Getenv("RECONPLAN_SCENARIOS"), "testdata/scenarios.jsonl")) {
-		t.Run(recorded.Name, func(t *testing.T) {
+	for _, line := range readLines(t, cmp.Or(os.Getenv("RECONPLAN_SCENARIOS"), "testdata/scenarios.jsonl")) {
+		var header struct{ Name string }
+		require.NoError(t, json.Unmarshal(line, &header))
+		t.Run(header.Name, func(t *testing.T) {
 			t.Parallel()
-			s := recorded.situation(t)
-			if recorded.Error != "" {
-				_, err := compose.Plan(s.project, s.engine.inspect(), s.options)
-				require.Contains(t, recordedErrors, recorded.Error)
-				require.ErrorIs(t, err, recordedErrors[recorded.Error])
-				return
-			}
-			after := s.simulate(t, 8, 24)
-			if !slices.ContainsFunc(recorded.Flaws, func(flaw string) bool { return slices.Contains(graveFlaws, flaw) }) {
-				s.requireSameAsCompose(t, recorded, after)
-			}
+			checkRecording(t, line)
 		})
 	}
 }
 
-func readScenarios(t *testing.T, path string) (scenarios []*scenario) {
+func readLines(t *testing.T, path string) (lines [][]byte) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	for decoder := json.NewDecoder(strings.NewReader(string(text))); decoder.More(); {
-		s := new(scenario)
-		require.NoError(t, decoder.Decode(s), "scenario %d", len(scenarios)+1)
-		scenarios = append(scenarios, s)
+	for line := range bytes.Lines(text) {
+		if len(bytes.TrimSpace(line)) > 0 {
+			lines = append(lines, line)
+		}
 	}
-	require.NotEmpty(t, scenarios)
-	return scenarios
+	require.NotEmpty(t, lines)
+	return lines
+}
+
+func checkRecording(t *testing.T, text []byte) {
+	t.Helper()
+	recorded := new(scenario)
+	require.NoError(t, json.Unmarshal(text, recorded))
+	require.NotNil(t, recorded.Desired, "it has no desired project")
+	s := recorded.situation(t)
+	if recorded.Error != "" {
+		_, err := compose.Plan(s.project, s.engine.inspect(), s.options)
+		require.Contains(t, recordedErrors, recorded.Error)
+		require.ErrorIs(t, err, recordedErrors[recorded.Error])
+		return
+	}
+	after := s.simulate(t, 8, 24)
+	if !slices.ContainsFunc(recorded.Flaws, func(flaw string) bool { return slices.Contains(graveFlaws, flaw) }) {
+		s.requireSameAsCompose(t, recorded, after)
+	}
 }
 
 // A tally says what is removed and what is created under each key. What is kept
@@ -91,11 +102,13 @@ func (y tally) removeContainer(b *box) {
 }
 
 // composeTally reads the recorded operations.
-func (s *situation) composeTally(recorded *scenario) tally {
+func (s *situation) composeTally(t *testing.T, recorded *scenario) tally {
+	t.Helper()
 	y := tally{}
 	for _, op := range recorded.Ops {
-		parts := strings.Split(op.Resource, ":")
-		kind, key := parts[0], parts[1]
+		kind, rest, _ := strings.Cut(op.Resource, ":")
+		key, _, _ := strings.Cut(rest, ":")
+		key = s.keyOf(kind, op.Name, key)
 		switch op.Op {
 		case "create_network", "create_volume", "run_provider":
 			y.create(kind, key, op.Name)
@@ -105,16 +118,36 @@ func (s *situation) composeTally(recorded *scenario) tally {
 				y.remove(kind, key, op.Name)
 			}
 		case "remove_container":
+			require.Contains(t, s.engine.containers, engineID(op.ContainerID), "%v", op)
 			y.removeContainer(s.engine.containers[engineID(op.ContainerID)])
 		case "rename_container":
 			y.create(kind, key, op.Name)
 		case "create_container":
-			if !slices.ContainsFunc(recorded.Observed.Containers, func(c *seenContainer) bool { return strings.HasPrefix(op.Name, c.ID[:min(len(c.ID), 12)]+"_") }) {
+			if !slices.ContainsFunc(recorded.Observed.Containers, func(c *seenContainer) bool { return strings.HasPrefix(op.Name, c.ID[:min(len(c.ID), shortID)]+"_") }) {
 				y.create(kind, key, op.Name)
 			}
+		case "start_container", "stop_container", "connect_network", "disconnect_network":
+		default:
+			require.Failf(t, "unknown operation", "%v", op)
 		}
 	}
 	return y
+}
+
+// keyOf returns the key that a network's or a volume's name has in the project,
+// which need not be the one that it was made under.
+func (s *situation) keyOf(kind, name, otherwise string) string {
+	for _, key := range s.project.NetworkNames() {
+		if kind == compose.KindNetwork && s.project.Networks[key].Name == name {
+			return key
+		}
+	}
+	for _, key := range s.project.VolumeNames() {
+		if kind == compose.KindVolume && s.project.Volumes[key].Name == name {
+			return key
+		}
+	}
+	return otherwise
 }
 
 // tallyOf compares the engine after a run with that before it.
@@ -129,7 +162,7 @@ func (s *situation) tallyOf(after *model) tally {
 	compare := func(kind string, from, to map[string]facility, note func(kind, key, name string)) {
 		for name, f := range from {
 			if f.labels != nil && to[name].id != f.id {
-				note(kind, f.labels[label+kind], name)
+				note(kind, s.keyOf(kind, name, f.labels[label+kind]), name)
 			}
 		}
 	}
@@ -147,7 +180,7 @@ func (s *situation) tallyOf(after *model) tally {
 // differ only if it is held, or by one of the rules in docs/compose.md.
 func (s *situation) requireSameAsCompose(t *testing.T, recorded *scenario, after *model) {
 	t.Helper()
-	p, theirs, ours := s.plan(t, s.engine), s.composeTally(recorded), s.tallyOf(after)
+	p, theirs, ours := s.plan(t, s.engine), s.composeTally(t, recorded), s.tallyOf(after)
 	keys := maps.Clone(theirs)
 	maps.Copy(keys, ours)
 	for key := range keys {

@@ -122,11 +122,26 @@ func (s *scenario) situation(t *testing.T) *situation {
 	for _, c := range s.Observed.Containers {
 		m.containers[engineID(c.ID)] = s.box(t, m, c)
 	}
-	return &situation{project, compose.Options{
-		Services: s.Options.Services, Recreate: policies[s.Options.Recreate], RecreateDependencies: policies[s.Options.RecreateDependencies],
+	return &situation{project, s.options(project), m}
+}
+
+// options leaves out the targets that the project lacks. Compose's planner
+// overlooks them, where the adapter refuses them as Compose's command does.
+func (s *scenario) options(project *types.Project) compose.Options {
+	options := compose.Options{
+		Recreate: policies[s.Options.Recreate], RecreateDependencies: policies[s.Options.RecreateDependencies],
 		RemoveOrphans: s.Options.RemoveOrphans, SkipProviders: s.Options.SkipProviders,
 		RenewAnonymousVolumes: !s.Options.Inherit, ConfirmVolumes: s.Options.ConfirmVolumes,
-	}, m}
+	}
+	for _, name := range s.Options.Services {
+		if _, enabled := project.Services[name]; enabled {
+			options.Services = append(options.Services, name)
+		}
+	}
+	if len(options.Services) == 0 && len(s.Options.Services) > 0 {
+		options.Recreate = options.RecreateDependencies
+	}
+	return options
 }
 
 // addImages gives the engine an image for each service. Where services disagree
@@ -145,12 +160,21 @@ func (s *scenario) addImages(m *model, project *types.Project) {
 	}
 }
 
-// engineID turns a scenario's short id into one such as an engine gives.
+const shortID = 12
+
+// engineID turns a scenario's id into one such as an engine gives. Its short form
+// depends only on the id's, and begins with that if it is hexadecimal, so that
+// temporary names clash and sort as they were recorded.
 func engineID(id string) string {
 	if id == "" {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte("seen "+id)))
+	digits := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte("seen "+text))) }
+	short := id[:min(len(id), shortID)]
+	if strings.Trim(short, "0123456789abcdef") == "" {
+		return (short + digits(short))[:shortID] + digits(id)[shortID:]
+	}
+	return digits(short)[:shortID] + digits(id)[shortID:]
 }
 
 func (s *scenario) madeFrom(config string) *types.Project {
@@ -190,8 +214,11 @@ func (s *scenario) box(t *testing.T, m *model, c *seenContainer) *box {
 	if c.OneOff {
 		b.labels[label+"oneoff"], b.service.Ports = "True", nil
 	}
-	if id, usual, ok := strings.Cut(c.Name, "_"); ok && c.Name != usualName(from, c.Service, c.Number) {
-		b.name = engineID(id)[:12] + "_" + usual
+	for _, project := range []*types.Project{from, s.Desired.Project} {
+		usual := usualName(project, c.Service, c.Number)
+		if id, ok := strings.CutSuffix(c.Name, "_"+usual); ok && id != "" {
+			b.name = engineID(id)[:shortID] + "_" + usual
+		}
 	}
 	for name, id := range c.Networks {
 		if _, exists := m.networks[name]; exists || !b.live() {

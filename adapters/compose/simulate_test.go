@@ -55,8 +55,8 @@ func (s *situation) run(t *testing.T, p *plan.Plan, m *model, random *rand.Rand,
 		}
 		op := ready[i]
 		ready, order = slices.Delete(ready, i, i+1), append(order, op.ID)
-		if op.Action == plan.Start && len(p.Held()) == 0 {
-			s.requireDependenciesUp(t, m, op.Key.Name)
+		if op.Action == plan.Start {
+			s.requireDependenciesUp(t, p, m, op.Key.Name)
 		}
 		done, err := m.do(s.project, op)
 		require.NoError(t, err, "%v, in the order %v of\n%v", op, order, p)
@@ -64,11 +64,15 @@ func (s *situation) run(t *testing.T, p *plan.Plan, m *model, random *rand.Rand,
 	}
 }
 
-func (s *situation) requireDependenciesUp(t *testing.T, m *model, name string) {
+func isHeld(p *plan.Plan, service string) bool {
+	return slices.ContainsFunc(p.Held(), func(h plan.Hold) bool { return h.Key.Kind == compose.KindService && h.Key.Name == service })
+}
+
+func (s *situation) requireDependenciesUp(t *testing.T, p *plan.Plan, m *model, name string) {
 	t.Helper()
 	for on, d := range s.project.Services[name].DependsOn {
 		dependency, enabled := s.project.Services[on]
-		if !enabled || dependency.Provider != nil {
+		if !enabled || dependency.Provider != nil || isHeld(p, on) {
 			continue
 		}
 		up := m.all(func(b *box) bool {
@@ -138,16 +142,13 @@ func (s *situation) requireSettled(t *testing.T, last *plan.Plan, m *model, rand
 	}
 	s.requireExplained(t, next, m)
 	s.requireUnharmed(t, m)
-	if len(next.Held()) > 0 {
-		return
-	}
 	for name, service := range s.project.Services {
-		if service.Provider == nil {
+		if service.Provider == nil && !isHeld(next, name) {
 			s.requireServing(t, m, name)
 		}
 	}
-	for _, b := range m.containers {
-		require.False(t, s.isRemovableOrphan(b), "%s is still there", b.name)
+	for _, b := range m.all(s.isRemovableOrphan) {
+		require.True(t, slices.ContainsFunc(next.Held(), func(h plan.Hold) bool { return h.InstanceID == b.id }), "%s is still there after\n%v", b.name, next)
 	}
 }
 
