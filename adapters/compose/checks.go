@@ -79,6 +79,7 @@ type visible struct {
 	Entrypoint  string            `json:"entrypoint,omitempty"`
 	Environment map[string]string `json:"environment"`
 	Labels      map[string]string `json:"labels"`
+	Ports       string            `json:"ports,omitempty"`
 	User        string            `json:"user,omitempty"`
 	WorkingDir  string            `json:"working_dir,omitempty"`
 }
@@ -95,11 +96,11 @@ func checkConfiguration(c comparison) (string, diff.Changes) {
 	changes, err := visibleRules.Compare(
 		visible{
 			config.Image, strings.Join(config.Command, between), strings.Join(config.Entrypoint, between),
-			config.Environment.ToMapping(), config.Labels, config.User, config.WorkingDir,
+			config.Environment.ToMapping(), config.Labels, declaredPorts(config), config.User, config.WorkingDir,
 		},
 		visible{
 			live.Image, strings.Join(live.Cmd, between), strings.Join(live.Entrypoint, between),
-			types.NewMapping(live.Env), live.Labels, live.User, live.WorkingDir,
+			types.NewMapping(live.Env), live.Labels, boundPorts(c.replica.HostConfig), live.User, live.WorkingDir,
 		},
 	)
 	if err != nil || len(changes) == 0 {

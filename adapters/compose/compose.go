@@ -25,7 +25,8 @@ const (
 )
 
 // Plan returns what the command in options would do to state. It is
-// [Translate], and then [Input.Plan].
+// [Translate], which says what the project must be and what the errors are,
+// and then [Input.Plan].
 func Plan(project *types.Project, state State, options Options) (*plan.Plan, error) {
 	input, err := Translate(project, state, options)
 	if err != nil {
@@ -112,25 +113,12 @@ func (t *translation) fail(key desired.Key, err error, related ...desired.Key) {
 func (t *translation) planOptions() plan.Options {
 	options := plan.Options{OwnsAll: true}
 	if t.options.Command == Down {
-		options.Destroy, options.Targets = true, t.withDependents(t.options.Services)
+		options.Destroy, options.Targets = true, t.downTargets()
 		return options
 	}
 	options.Prune, options.AllowEmpty = t.options.RemoveOrphans, t.options.RemoveOrphans
 	options.Keep, options.Force, options.NoStart = t.keep, t.force, t.options.Command == Create
 	return options
-}
-
-// withDependents returns what `down SERVICE...` selects.
-func (t *translation) withDependents(names []string) (keys []desired.Key) {
-	if len(names) == 0 {
-		return nil
-	}
-	_ = t.project.ForEachService(names, func(name string, _ *types.ServiceConfig) error {
-		keys = append(keys, t.serviceKey(name))
-		return nil
-	}, types.IncludeDependents) // the names have been checked
-	slices.SortFunc(keys, desired.Key.Compare)
-	return keys
 }
 
 // approvals returns the tokens for the confirmed volumes, which only a plan

@@ -11,20 +11,24 @@
 //
 // # Carrying out a plan
 //
-// An operation's Instance is the id of a container or a network, or the name of
-// a volume. A create must return that in [plan.Done].
+// An operation's InstanceID is the id of a container or a network, or the name
+// of a volume. A create must return that in [plan.Done].
 //
 //	kind       action          what to do
-//	service    create, rename  see [ContainerOf]
+//	service    create, rename  create or rename the container that ContainerOf describes
 //	           start, stop     start or stop the container
 //	           delete          remove the container, but not its volumes
 //	           attach, detach  connect it to the Peer network, or disconnect it
 //	           update          unpause it, if it is still paused
-//	           await           see [WaitOf]
-//	container  stop, delete    the same, for a one-off
-//	network    create, delete  Value is a types.NetworkConfig, with CustomLabels
-//	volume     create, delete  Value is a types.VolumeConfig, with CustomLabels
+//	           await ready     wait for the condition that WaitOf returns
+//	           await gone      wait until the engine has removed it
+//	container  stop, delete,   the same, for a one-off
+//	           await gone
+//	network    create, delete  Value is a types.NetworkConfig; add its CustomLabels
+//	volume     create, delete  Value is a types.VolumeConfig; add its CustomLabels
 //	provider   run, delete     Value is a types.ServiceConfig; call its up or down
 //
-// The labels are the record: there is no need to store an operation's Record.
+// See [ContainerOf] and [WaitOf]. Wrap [plan.ErrNotFound] where the engine says
+// that a thing is gone, which a delete then takes for success. The labels are
+// the record: there is no need to store an operation's Record.
 package compose

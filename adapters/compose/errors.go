@@ -16,6 +16,7 @@ var (
 	// ErrNotInspect is wrapped by the error for a [State] that no engine reported.
 	ErrNotInspect = errors.New("not the output of docker inspect")
 
-	// ErrWrongOperation is wrapped by the error of [ContainerOf].
+	// ErrWrongOperation is wrapped by the error of [ContainerOf] for an operation
+	// that makes no container, or lacks the id of one that it shares with.
 	ErrWrongOperation = errors.New("wrong operation")
 )

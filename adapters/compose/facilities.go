@@ -50,7 +50,7 @@ func (fs facilities) keyOf(kind, key string) desired.Key {
 func (t *translation) addNetworks() {
 	var declared []*facility
 	for key, n := range sorted(t.project.Networks) {
-		f := &facility{key: desired.Key{Kind: KindNetwork, Name: key}, name: n.Name, fingerprint: NetworkFingerprint(n), external: bool(n.External)}
+		f := &facility{key: desired.Key{Kind: KindNetwork, Name: key}, name: n.Name, fingerprint: networkFingerprint(n), external: bool(n.External)}
 		n.CustomLabels = merged(n.CustomLabels, types.Labels{labelProject: t.project.Name, labelNetwork: key, labelFingerprint: f.fingerprint})
 		f.value, declared = n, append(declared, f)
 	}
@@ -64,13 +64,13 @@ func (t *translation) addNetworks() {
 func (t *translation) addVolumes() {
 	var declared []*facility
 	for key, v := range sorted(t.project.Volumes) {
-		f := &facility{key: desired.Key{Kind: KindVolume, Name: key}, name: v.Name, fingerprint: VolumeFingerprint(v), external: bool(v.External)}
+		f := &facility{key: desired.Key{Kind: KindVolume, Name: key}, name: v.Name, fingerprint: volumeFingerprint(v), external: bool(v.External)}
 		v.CustomLabels = merged(v.CustomLabels, types.Labels{labelProject: t.project.Name, labelVolume: key, labelFingerprint: f.fingerprint})
 		f.value, declared = v, append(declared, f)
 	}
 	t.volumes, declared = t.find(declared, t.engine.volumes, labelVolume)
 	for _, f := range declared {
-		confirmed := slices.Contains(t.options.ConfirmVolumes, f.key.Name)
+		confirmed := slices.ContainsFunc(t.options.ConfirmVolumes, func(key string) bool { return t.volumes.byKey[key] == f })
 		switch {
 		case f.found == nil || f.external:
 		case t.options.Command == Down:

@@ -55,14 +55,14 @@ func ServiceFingerprint(service types.ServiceConfig) (string, error) {
 	return hexSum([]byte("{" + strings.Join(members, ",") + "}")), nil
 }
 
-// NetworkFingerprint returns the fingerprint that Compose stores on a network.
-func NetworkFingerprint(network types.NetworkConfig) string {
+// networkFingerprint returns the fingerprint that Compose stores on a network.
+func networkFingerprint(network types.NetworkConfig) string {
 	document, _ := json.Marshal(network) // it holds only strings and booleans
 	return hexSum(document)
 }
 
-// VolumeFingerprint returns the fingerprint that Compose stores on a volume.
-func VolumeFingerprint(volume types.VolumeConfig) string {
+// volumeFingerprint returns the fingerprint that Compose stores on a volume.
+func volumeFingerprint(volume types.VolumeConfig) string {
 	volume.Driver = cmp.Or(volume.Driver, "local")
 	document, _ := json.Marshal(volume) // it holds only strings and booleans
 	return hexSum(document)

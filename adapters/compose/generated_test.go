@@ -2,7 +2,10 @@ package compose_test
 
 import (
 	"flag"
+	"math/rand/v2"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/reconplan/reconplan/adapters/compose"
 )
@@ -22,6 +25,11 @@ func TestGeneratedScenarios(t *testing.T) {
 				}
 				s.simulate(t, 1, 2)
 			}
+			s.options.Services = s.project.ServiceNames()[:1]
+			m := s.engine.clone()
+			s.run(t, s.plan(t, m), m, rand.New(rand.NewPCG(seed, 1)), noCrash)
+			s.requireUnharmed(t, m)
+			require.Zero(t, s.plan(t, m).Len(), "after down of one service")
 		})
 	}
 }

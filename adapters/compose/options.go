@@ -12,17 +12,20 @@ import (
 type Options struct {
 	Command Command
 
-	// Services are the targeted ones; none means all. They choose between the
-	// two policies, and every enabled service is planned. For [Down], they
-	// limit the plan to themselves and what depends on them.
+	// Services are the targeted ones; none means all. They only choose between
+	// the two policies: to plan fewer services, select them in the project.
+	// For [Down], they limit the plan to themselves, what depends on them,
+	// the networks and volumes that no other service declares, and any orphans
+	// that RemoveOrphans asks for.
 	Services []string
 
 	// Recreate is the policy for the targeted services, and
 	// RecreateDependencies that for the rest.
 	Recreate, RecreateDependencies Policy
 
-	// ConfirmVolumes has the keys of the volumes whose data may be destroyed: to
-	// recreate one that has diverged, or by [Down]. Any other stays as it is.
+	// ConfirmVolumes has the volumes whose data may be destroyed, by their keys in
+	// the Compose file: to recreate one that has diverged, or by [Down]. Any other
+	// stays as it is.
 	ConfirmVolumes []string
 
 	// RemoveOrphans removes the containers of services that the project does
@@ -44,9 +47,9 @@ type Command uint8
 
 // The commands.
 const (
-	Up     Command = iota
-	Create         // `up` without the starts and the waits
-	Down
+	Up     Command = iota // create, start and wait for what the project declares
+	Create                // Up without the starts and the waits
+	Down                  // remove its containers and networks, and the confirmed volumes
 )
 
 // Policy says which of a service's containers are recreated.

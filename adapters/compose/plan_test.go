@@ -115,7 +115,19 @@ func TestPlans(t *testing.T) {
 		},
 		{
 			name: "down of a service takes its dependents", before: job, after: job, options: compose.Options{Command: compose.Down, Services: []string{"job"}},
-			want: "stop service/web[1], delete service/web[1], delete service/job[1]",
+			want: "stop service/web[1], delete service/web[1], delete service/job[1], delete network/default",
+		},
+		{
+			name:    "and the volumes that are confirmed, unless another service declares them",
+			before:  `{services: {web: {image: web, volumes: ["own:/a", "kept:/b", "shared:/c"]}, db: {image: db, volumes: ["shared:/c"]}}, volumes: {own: {}, kept: {}, shared: {}}}`,
+			options: compose.Options{Command: compose.Down, Services: []string{"web"}, ConfirmVolumes: []string{"own", "shared"}},
+			want:    "stop service/web[1], delete service/web[1], delete volume/own",
+		},
+		{
+			name:    "a volume is confirmed by any of its keys",
+			before:  `{services: {db: {image: db, volumes: ["a:/a", "b:/b"]}}, volumes: {a: {name: v}, b: {name: v}}}`,
+			options: compose.Options{Command: compose.Down, ConfirmVolumes: []string{"b"}},
+			want:    "stop service/db[1], delete service/db[1], delete network/default, delete volume/a",
 		},
 		{
 			name: "down asks providers", before: web, after: `services: {bucket: {provider: {type: cloud}}}`, options: compose.Options{Command: compose.Down, RemoveOrphans: true},
@@ -256,6 +268,19 @@ func TestReasonsKeepSecrets(t *testing.T) {
 	}
 	assert.Contains(t, p.String(), "environment.PASSWORD")
 	assert.Contains(t, p.String(), `image: "db" → "db:2"`)
+}
+
+func TestReasonsShowPorts(t *testing.T) {
+	for _, c := range []struct{ name, before, after, want string }{
+		{"another", `ports: ["80:80"]`, `ports: ["81:80"]`, `ports: "80:80/tcp" → "81:80/tcp"`},
+		{"an address", `ports: ["53/udp"]`, `ports: ["[::1]:53:53/udp"]`, `ports: "53/udp" → "[::1]:53:53/udp"`},
+		{"the same", `ports: ["90-91:90", "127.0.0.1::80"]`, `ports: ["127.0.0.1::80", "90-91:90"], init: true`, "its configuration has changed"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := &situation{project: mustLoad(t, "services: {web: {image: web, "+c.after+"}}")}
+			assert.Contains(t, s.plan(t, broughtUp(t, "services: {web: {image: web, "+c.before+"}}")).String(), c.want)
+		})
+	}
 }
 
 func TestFaults(t *testing.T) {

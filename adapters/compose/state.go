@@ -31,7 +31,8 @@ type State struct {
 
 // Add adds the output of `docker inspect` to s: containers, networks, volumes
 // and images in any mix. It takes any sequence of JSON arrays and objects, in
-// UTF-8 or, with a byte-order mark, UTF-16.
+// UTF-8 or, with a byte-order mark, UTF-16. Of an entry that the API's types
+// cannot hold, as some from earlier engines, it keeps only what a plan reads.
 //
 // Anything else, an empty file included, gives an error that wraps
 // [ErrNotInspect], and leaves s as it was.
@@ -91,38 +92,6 @@ func splitEntries(output []byte) (entries []json.RawMessage, err error) {
 		}
 		entries = append(entries, items...)
 	}
-}
-
-// addEntry tells the four sorts apart by their fields, as nothing names the sort.
-func (s *State) addEntry(entry json.RawMessage) error {
-	var fields map[string]json.RawMessage
-	if entry[0] != '{' || json.Unmarshal(entry, &fields) != nil {
-		return errors.New("it is not a JSON object")
-	}
-	has := func(names ...string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return fields[name] == nil })
-	}
-	switch {
-	case has("Id", "Name", "State"):
-		return appendDecoded(&s.Containers, entry)
-	case has("Id", "Name", "Labels"), has("Id", "Name", "IPAM"):
-		return appendDecoded(&s.Networks, entry)
-	case has("Id", "RepoTags"):
-		return appendDecoded(&s.Images, entry)
-	case has("Name", "Driver", "Labels") && !has("ID"):
-		return appendDecoded(&s.Volumes, entry)
-	}
-	return errors.New("it is no container, network, volume or image; the listings of `ps` and `ls` say too little")
-}
-
-func appendDecoded[T any](list *[]T, entry json.RawMessage) error {
-	var item T
-	err := json.Unmarshal(entry, &item)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("its field %s cannot be a JSON %s", wrong.Field, wrong.Value)
-	}
-	*list = append(*list, item)
-	return err
 }
 
 // check refuses entries that lack what a plan must not guess.

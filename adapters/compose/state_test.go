@@ -1,6 +1,8 @@
 package compose_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -40,6 +42,46 @@ func TestStateAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestStateOfEarlierEngines(t *testing.T) {
+	const running = `{"Id": "c1", "Name": "/web", "State": {"Status": "running"}, `
+	for name, c := range map[string]struct{ written, read string }{
+		"a gateway with a prefix": {
+			`{"Id": "n1", "Name": "six", "Labels": {"a.b": ""}, "IPAM": {"Config": [{"Gateway": "fd00::1/64"}]}}`,
+			`{"Id": "n1", "Name": "six", "Labels": {"a.b": ""}}`,
+		},
+		"an exposed range": {
+			running + `"Config": {"ExposedPorts": {"3000-3002/tcp": {}}}, "NetworkSettings": {"Ports": {"3000-3002/tcp": null, "80/tcp": [{"HostPort": "80"}]}}}`,
+			running + `"Config": {}, "NetworkSettings": {"Ports": {"80/tcp": [{"HostPort": "80"}]}}}`,
+		},
+		"a field of another type": {running + `"Config": {"StopSignal": 15, "User": "app"}}`, running + `"Config": {"User": "app"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got, want compose.State
+			require.NoError(t, got.Add([]byte(c.written)))
+			require.NoError(t, want.Add([]byte(c.read)))
+			assert.Equal(t, want, got)
+		})
+	}
+}
+
+func TestStateKeepsAllThatPlansRead(t *testing.T) {
+	for seed := range uint64(200) {
+		s := generate(seed).situation(t)
+		whole := s.engine.inspect()
+		var narrow compose.State
+		for _, list := range []any{whole.Containers, whole.Networks, whole.Volumes, whole.Images} {
+			text, err := json.Marshal(list)
+			require.NoError(t, err)
+			if string(text) != "null" { // no type holds a Created that is true
+				require.NoError(t, narrow.Add(bytes.ReplaceAll(text, []byte(`"Id":`), []byte(`"Created":true,"Id":`))))
+			}
+		}
+		p, err := compose.Plan(s.project, narrow, s.options)
+		require.NoError(t, err)
+		require.Equal(t, s.plan(t, s.engine).String(), p.String(), "seed %d", seed)
+	}
+}
+
 func TestStateRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"nothing":           {" \n", "empty"},
@@ -54,6 +96,7 @@ func TestStateRefuses(t *testing.T) {
 		"docker volume ls":  {`{"Name": "data", "Driver": "local", "Labels": "a=b"}`, "field Labels"},
 		"no config":         {`{"Id": "c1", "Name": "/web", "State": {"Status": "running"}}`, `"/web"`},
 		"an unknown status": {strings.Replace(inspected[0], "running", "asleep", 1), `"asleep"`},
+		"a bad port":        {strings.Replace(inspected[0], `"Driver"`, `"HostConfig": {"PortBindings": {"http": []}}, "Driver"`, 1), "http"},
 		"one bad entry":     {"[" + inspected[2] + ", 7]", "entry 2"},
 	} {
 		t.Run(name, func(t *testing.T) {

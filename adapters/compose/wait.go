@@ -14,13 +14,13 @@ type Wait struct {
 	// types.ServiceConditionCompletedSuccessfully; the second if they want both.
 	Condition string
 
-	// Required is false if all that wait can do without: a container that will
-	// never meet the condition then ends the await as if it had.
+	// Required says what to answer for a container that will never meet the
+	// condition: an error, or success if all its dependents say required: false.
 	Required bool
 }
 
-// WaitOf returns what an await of [plan.UntilReady] waits for. It is the zero Wait
-// for any other operation.
+// WaitOf returns what an await of [plan.UntilReady] waits for: inspect its
+// container until [Wait.MetBy] is true. It is the zero Wait for any other operation.
 func WaitOf(op plan.Operation) Wait {
 	if s, ok := op.Data.(*service); ok && op.Action == plan.Await && op.Until == plan.UntilReady {
 		return s.wait
