@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
@@ -16,30 +17,34 @@ import (
 // path in search of cycles, and calls a disabled dependency undefined.
 func checkProject(ctx context.Context, f *flags, project *types.Project) error {
 	_, err := compose.Translate(project, compose.State{}, compose.Options{})
-	if errors.Is(err, desired.ErrCycle) || errors.Is(err, desired.ErrUnknownDependency) || errors.Is(err, compose.ErrDisabledDependency) {
+	if errors.Is(err, desired.ErrCycle) || errors.Is(err, compose.ErrDisabledDependency) {
 		return err // any other fault counts only among the services that are selected
 	}
-	if consistentWithoutDependencies(ctx, project) {
-		return nil
+	err = checkWithoutDependencies(ctx, project)
+	if err != nil && !slices.Contains(project.ComposeFiles, "-") { // standard input cannot be read twice
+		_, err = readProject(ctx, f, true) // for the loader's own word on the real files
 	}
-	_, err = readProject(ctx, f, true) // for the loader's own word on the real files
 	return err
 }
 
-// consistentWithoutDependencies loads a copy of the project that has no
-// depends_on, since the check cannot be called by itself.
-func consistentWithoutDependencies(ctx context.Context, project *types.Project) bool {
+// checkWithoutDependencies loads a copy of the project in which no service
+// depends on another that is defined, since the check cannot be called by itself.
+func checkWithoutDependencies(ctx context.Context, project *types.Project) error {
 	flat := *project
 	flat.Services = types.Services{}
 	maps.Copy(flat.Services, project.DisabledServices)
 	maps.Copy(flat.Services, project.Services)
 	for name, service := range flat.Services {
-		service.DependsOn = nil
+		service.DependsOn = maps.Clone(service.DependsOn)
+		maps.DeleteFunc(service.DependsOn, func(on string, _ types.ServiceDependency) bool {
+			_, defined := flat.Services[on]
+			return defined
+		})
 		flat.Services[name] = service
 	}
 	document, err := flat.MarshalJSON()
 	if err != nil {
-		return false
+		return err
 	}
 	details := types.ConfigDetails{WorkingDir: project.WorkingDir, ConfigFiles: []types.ConfigFile{{Filename: "compose.json", Content: document}}}
 	_, err = loader.LoadWithContext(ctx, details, func(o *loader.Options) {
@@ -47,5 +52,5 @@ func consistentWithoutDependencies(ctx context.Context, project *types.Project) 
 		o.SkipValidation, o.SkipInterpolation, o.SkipNormalization, o.SkipResolveEnvironment = true, true, true, true
 		o.ResolvePaths, o.Profiles = false, project.Profiles
 	})
-	return err == nil
+	return err
 }

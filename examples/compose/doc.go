@@ -13,9 +13,13 @@
 // These flags mean what they do for `up`:
 //
 //	-f, --file  -p, --project-name  --project-directory  --env-file  --profile
-//	--all-resources  --compatibility  --scale  --no-deps  --no-start  -d, --detach
+//	--all-resources  --compatibility  --scale  --no-deps  --no-start
 //	--force-recreate  --no-recreate  --always-recreate-deps  --remove-orphans
 //	-V, --renew-anon-volumes  -y, --yes
+//
+// These are accepted, and change no plan:
+//
+//	-d, --detach  -t, --timeout  --build  --no-build  --pull  --wait  --wait-timeout
 //
 // A volume that has diverged is recreated only with --yes, or --confirm-volume
 // KEY. With --down it plans `down`, which removes volumes only with -v, --volumes

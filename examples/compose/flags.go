@@ -37,8 +37,11 @@ type flags struct {
 var incompatible = [][2]string{
 	{"no-recreate", "force-recreate"}, {"no-recreate", "always-recreate-deps"}, {"no-recreate", "renew-anon-volumes"},
 	{"down", "no-start"}, {"down", "no-recreate"}, {"down", "force-recreate"}, {"down", "always-recreate-deps"},
-	{"down", "renew-anon-volumes"}, {"down", "no-deps"},
+	{"down", "renew-anon-volumes"}, {"down", "no-deps"}, {"build", "no-build"},
 }
+
+// unplanned describes the flags of up that are here so that its command lines can be pasted.
+const unplanned = "accepted, and changes no plan"
 
 func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set := pflag.NewFlagSet("compose", pflag.ContinueOnError)
@@ -71,7 +74,13 @@ func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set.BoolVar(&f.skipProviders, "skip-providers", false, "plan nothing for provider services")
 	set.BoolVar(&f.down, "down", false, "plan down")
 	set.BoolVarP(&f.volumes, "volumes", "v", false, "with --down, remove the project's volumes")
-	set.BoolP("detach", "d", false, "accepted, and changes no plan")
+	set.BoolP("detach", "d", false, unplanned)
+	set.IntP("timeout", "t", 0, unplanned)
+	set.Bool("build", false, unplanned)
+	set.Bool("no-build", false, unplanned)
+	set.String("pull", "", unplanned)
+	set.Bool("wait", false, unplanned)
+	set.Int("wait-timeout", 0, unplanned)
 	if err := set.Parse(args); err != nil {
 		return nil, err
 	}
@@ -92,10 +101,24 @@ func (f *flags) addScale(argument string) error {
 	return nil
 }
 
+func (f *flags) value(name string) string { return f.set.Lookup(name).Value.String() }
+
+func (f *flags) on(name string) bool { return f.value(name) == "true" }
+
+// notes say what up would do for these flags that no plan shows.
+func (f *flags) notes() (list []string) {
+	if f.on("build") || f.value("pull") == types.PullPolicyAlways || f.value("pull") == types.PullPolicyBuild {
+		list = append(list, "nothing is built or pulled here; up also recreates the containers of an image that changes")
+	}
+	if f.on("wait") {
+		list = append(list, "the plan waits only where a service depends on it; with --wait, up then waits for all")
+	}
+	return list
+}
+
 func (f *flags) check() error {
-	on := func(name string) bool { return f.set.Lookup(name).Value.String() == "true" }
 	for _, pair := range incompatible {
-		if on(pair[0]) && on(pair[1]) {
+		if f.on(pair[0]) && f.on(pair[1]) {
 			return fmt.Errorf("--%s and --%s are incompatible", pair[0], pair[1])
 		}
 	}

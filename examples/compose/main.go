@@ -58,7 +58,7 @@ func preview(ctx context.Context, f *flags, stdin io.Reader, stdout, stderr io.W
 	if err := formats[f.output](stdout, p); err != nil {
 		return err
 	}
-	for _, note := range notes(project, input, p) {
+	for _, note := range append(notes(project, input, p), f.notes()...) {
 		fmt.Fprintln(stderr, "note:", printable(note))
 	}
 	return nil

@@ -53,30 +53,39 @@ func outcomes(t *testing.T, r result) string {
 }
 
 func TestFlags(t *testing.T) {
-	enterShop(t, map[string]string{"next.env": "TAG=2\nDB_PASSWORD=example\n", "tidy.env": "TAG=1\nDB_PASSWORD=example\nCOMPOSE_REMOVE_ORPHANS=1\n"})
+	enterShop(t, map[string]string{
+		"next.env":  "TAG=2\nDB_PASSWORD=example\n",
+		"tidy.env":  "TAG=1\nDB_PASSWORD=example\nCOMPOSE_REMOVE_ORPHANS=1\n",
+		"lost.yaml": "services: {db: {env_file: absent.env}}",
+	})
 	const upgrade, resize = "-f compose.yaml -f upgrade.yaml ", "-f compose.yaml -f resize.yaml "
 	for args, want := range map[string]string{
-		"-d":                             "",
-		upgrade:                          "replace service/db, restart service/web",
-		upgrade + "--no-recreate":        "",
-		upgrade + "--no-deps web":        "",
-		upgrade + "db":                   "replace service/db",
-		resize:                           "",
-		resize + "--yes":                 "replace service/db, restart service/web, replace volume/data",
-		resize + "--confirm-volume data": "replace service/db, restart service/web, replace volume/data",
-		"--env-file next.env":            "replace service/web",
-		"--env-file tidy.env":            "delete service/mailer",
-		"--remove-orphans":               "delete service/mailer",
-		"--force-recreate web":           "replace service/web",
-		"-V web":                         "replace service/web",
-		"--always-recreate-deps web":     "replace service/db, restart service/web",
-		"--profile debug":                "create service/debug",
-		"debug":                          "create service/debug",
-		"--scale db=2":                   "update service/db",
-		"-p other db":                    "create network/default, create service/db, create volume/data",
-		"--down --yes":                   "delete network/default, delete service/db, delete service/web",
-		"--down -v --remove-orphans":     "delete network/default, delete service/db, delete service/mailer, delete service/web, delete volume/data",
-		"--down web":                     "delete service/web",
+		"-d":                                  "",
+		"--build --pull always --wait -t 5":   "",
+		upgrade:                               "replace service/db, restart service/web",
+		upgrade + "--no-recreate":             "",
+		upgrade + "--no-deps web":             "",
+		upgrade + "db":                        "replace service/db",
+		resize:                                "",
+		resize + "--yes":                      "replace service/db, restart service/web, replace volume/data",
+		resize + "--confirm-volume data":      "replace service/db, restart service/web, replace volume/data",
+		"--env-file next.env":                 "replace service/web",
+		"--env-file tidy.env":                 "delete service/mailer",
+		"--remove-orphans":                    "delete service/mailer",
+		"--force-recreate web":                "replace service/web",
+		"-V web":                              "replace service/web",
+		"--always-recreate-deps web":          "replace service/db, restart service/web",
+		"--profile debug":                     "create service/debug",
+		"debug":                               "create service/debug",
+		"--scale db=2":                        "update service/db",
+		"-p other db":                         "create network/default, create service/db, create volume/data",
+		"--down --yes":                        "delete network/default, delete service/db, delete service/web",
+		"--down -v --remove-orphans":          "delete network/default, delete service/db, delete service/mailer, delete service/web, delete volume/data",
+		"--down web":                          "delete service/web",
+		"--down --remove-orphans web":         "delete service/mailer, delete service/web",
+		"--down -v web":                       "delete service/web",
+		"--down -v db":                        "delete network/default, delete service/db, delete service/web, delete volume/data",
+		"--down -f compose.yaml -f lost.yaml": "delete network/default, delete service/db, delete service/web",
 	} {
 		t.Run(args, func(t *testing.T) {
 			assert.Equal(t, want, outcomes(t, invoke(t, "", "--state state.json -o json "+args)))
@@ -107,6 +116,8 @@ func TestOutput(t *testing.T) {
 	assert.Contains(t, invoke(t, "", "").stdout, "start")
 	assert.NotContains(t, invoke(t, "", "--no-start").stdout, "start")
 	assert.True(t, strings.HasPrefix(invoke(t, "", "-o mermaid").stdout, "flowchart"))
+	assert.Contains(t, invoke(t, "", "--build").stderr, "nothing is built")
+	assert.Contains(t, invoke(t, "", "--wait").stderr, "--wait")
 	assert.Contains(t, invoke(t, "", "--help").stdout, "--force-recreate")
 }
 
@@ -135,6 +146,28 @@ func TestDependenciesThatForkAndJoin(t *testing.T) {
 	assert.Contains(t, invoke(t, "", "-f compose.yaml -f ladder.yaml s89").stdout, "91 to create")
 }
 
+func TestFileOnStandardInput(t *testing.T) {
+	for yaml, want := range map[string]string{
+		"services: {a: {image: x}}":                  "create",
+		"services: {a: {init: true}}":                "neither an image",
+		"services: {a: {image: x, depends_on: [b]}}": `undefined service "b"`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			enterShop(t, map[string]string{"piped.yaml": yaml})
+			piped, err := os.Open("piped.yaml")
+			require.NoError(t, err)
+			stdin := os.Stdin // which compose-go reads by itself
+			os.Stdin = piped
+			t.Cleanup(func() {
+				os.Stdin = stdin
+				assert.NoError(t, piped.Close())
+			})
+			r := invoke(t, "", "-p shop -f -")
+			assert.Contains(t, r.stdout+r.stderr, want)
+		})
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	enterShop(t, map[string]string{
 		"cycle.yaml":    "services: {db: {depends_on: [web]}}",
@@ -142,6 +175,8 @@ func TestBadInput(t *testing.T) {
 		"scaled.yaml":   "services: {db: {scale: 2}}",
 		"disabled.yaml": "services: {db: {profiles: [storage]}}",
 		"unknown.yaml":  "services: {db: {depends_on: [nowhere]}}",
+		"optional.yaml": "services: {db: {depends_on: {nowhere: {condition: service_started, required: false}}}}",
+		"unlisted.yaml": "services: {db: {networks: [nowhere]}}",
 		"blank.yaml":    "services: {blank: {init: true}}",
 		"broken.yaml":   "services: [",
 		"escape.yaml":   `services: {db: {volumes: ["\e[2Jx:/x"]}}`,
@@ -158,7 +193,9 @@ func TestBadInput(t *testing.T) {
 		base + "-f named.yaml --scale db=2":   {1, []string{"service/db", "the-db"}},
 		base + "-f disabled.yaml":             {1, []string{"service/web", "service/db", "disabled", "storage"}},
 		base + "-f escape.yaml":               {1, []string{`\x1b[2J`}},
-		base + "-f unknown.yaml":              {1, []string{"service/db", "service/nowhere"}},
+		base + "-f unknown.yaml":              {1, []string{`"db"`, `undefined service "nowhere"`}},
+		base + "-f optional.yaml":             {1, []string{`"db"`, `undefined service "nowhere"`}},
+		base + "-f unlisted.yaml":             {1, []string{`"db"`, "undefined network nowhere"}},
 		base + "-f blank.yaml db":             {1, []string{"blank", "neither an image"}},
 		"-f broken.yaml":                      {1, []string{"broken.yaml"}},
 		"-f absent.yaml":                      {1, []string{"absent.yaml"}},

@@ -27,6 +27,9 @@ func loadProject(ctx context.Context, f *flags) (*types.Project, error) {
 	if project, err = selectServices(project, f); err != nil {
 		return nil, err
 	}
+	if f.down {
+		return project, nil // which compares nothing, and works without the services' env files
+	}
 	if project, err = project.WithServicesEnvironmentResolved(true); err != nil {
 		return nil, err
 	}
