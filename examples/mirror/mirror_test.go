@@ -248,7 +248,8 @@ func TestRoots(t *testing.T) {
 		{src: "src", dst: "pipe", refusal: "not a folder"},
 		{src: "src/sub/f", dst: "other", refusal: "not a folder"},
 		{src: "src", dst: "dangling", refusal: "broken link"},
-		{src: "src", dst: "loop", refusal: "too many links"},
+		{src: "src", dst: "loop", refusal: "loop: EvalSymlinks: too many links"},
+		{src: "src", dst: "other/g/new", refusal: "other/g/new: not a directory"},
 	} {
 		t.Run(tc.src+" to "+tc.dst, func(t *testing.T) {
 			enter(t, tree{

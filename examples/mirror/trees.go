@@ -68,6 +68,9 @@ func resolve(path string) (string, error) {
 		path = wd + separator + path // filepath.Abs would cancel "link/.."
 	}
 	resolved, err := filepath.EvalSymlinks(path)
+	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
 	parent, name := filepath.Split(strings.TrimRight(path, separator))
 	if !errors.Is(err, fs.ErrNotExist) || name == "" {
 		return resolved, err
