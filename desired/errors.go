@@ -29,7 +29,7 @@ type Error struct {
 }
 
 // Error names the resource, the fault and the remedy.
-func (e *Error) Error() string { return e.Key.String() + ": " + e.Err.Error() }
+func (e *Error) Error() string { return fmt.Sprintf("%v: %v", e.Key, e.Err) }
 
 // Unwrap returns Err.
 func (e *Error) Unwrap() error { return e.Err }

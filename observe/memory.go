@@ -6,21 +6,8 @@ import (
 	"time"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
 )
-
-// An address names an instance: by its id, which outlasts a rename, or else by its place.
-type address struct {
-	key     desired.Key
-	ordinal int
-	id      string
-}
-
-func addressOf(key desired.Key, ordinal int, id string) address {
-	if id != "" {
-		return address{key: desired.Key{Kind: key.Kind}, id: id}
-	}
-	return address{key: key, ordinal: ordinal}
-}
 
 // memory is what is known of one instance.
 type memory struct {
@@ -33,7 +20,22 @@ type memory struct {
 	health        Health
 	healthVersion string
 
-	flight *flight // nil once its writes are seen
+	flight   *flight // nil once its writes are seen
+	sighting sighting
+}
+
+// A sighting is what the last snapshot said of an instance.
+type sighting uint8
+
+const (
+	unknown sighting = iota
+	listed
+	unlisted
+)
+
+// isGone reports whether an instance is missing, and not for want of seeing its create.
+func (m *memory) isGone() bool {
+	return m.sighting == unlisted && (m.flight == nil || m.flight.write != WriteCreate)
 }
 
 // A flight is the writes to one instance that no snapshot has shown yet.
@@ -50,6 +52,8 @@ type flight struct {
 func (f *flight) add(n *Note, now time.Time) {
 	if n.Write != WriteUpdate { // a create stays one until it is seen
 		f.write, f.beside = n.Write, n.Replaces
+	} else if f.write == WriteDelete && n.ID == "" {
+		f.write = WriteCreate // a swap has given the place to another
 	}
 	if n.Before != "" || n.After != "" {
 		f.behind = slices.DeleteFunc(append(f.behind, f.last, n.Before), func(v string) bool { return v == "" || v == n.After })
@@ -60,11 +64,11 @@ func (f *flight) add(n *Note, now time.Time) {
 
 // recall removes and returns the memory of an instance. A create whose id was
 // never learned stands for the first new instance in its place.
-func recall(memories map[address]memory, in *Instance) (memory, bool) {
-	a := addressOf(in.Key, in.Ordinal, in.ID)
+func recall(memories map[catalog.Address]memory, in *Instance) (memory, bool) {
+	a := catalog.AddressOf(in.Key, in.Ordinal, in.ID)
 	m, ok := memories[a]
 	if !ok {
-		a = addressOf(in.Key, in.Ordinal, "")
+		a = catalog.AddressOf(in.Key, in.Ordinal, "")
 		if m, ok = memories[a]; m.flight != nil && m.flight.beside == in.ID {
 			return memory{}, false
 		}
@@ -75,16 +79,17 @@ func recall(memories map[address]memory, in *Instance) (memory, bool) {
 
 // meet exchanges what is remembered and what is observed of one instance.
 func (m *memory) meet(in *Instance) {
-	m.key, m.ordinal = in.Key, in.Ordinal
-	if m.flight != nil && m.flight.landed(in) {
-		m.flight = nil
-	} else if m.flight != nil && m.flight.write == WriteCreate {
-		m.flight.write = WriteUpdate // the create is seen, and what followed it is not
-	}
+	m.key, m.ordinal, m.sighting = in.Key, in.Ordinal, listed
 	if in.Applied == nil {
 		in.Applied = m.applied
 	}
-	if in.Health == HealthUnknown {
+	if f := m.flight; f != nil && !f.landed(in) {
+		if f.write == WriteCreate && in.ID != "" {
+			f.write = WriteUpdate // the create is seen, and what followed it is not
+		}
+		return // its health is from before the writes
+	}
+	if m.flight = nil; in.Health == HealthUnknown {
 		in.Health, in.HealthVersion = m.health, m.healthVersion
 	}
 	m.health, m.healthVersion = in.Health, cmp.Or(in.HealthVersion, in.Version)
@@ -95,8 +100,11 @@ func (m *memory) meet(in *Instance) {
 
 // landed reports whether an instance shows all the writes.
 func (f *flight) landed(in *Instance) bool {
-	if f.write == WriteDelete {
+	switch {
+	case f.write == WriteDelete:
 		return in.Phase == Terminating
+	case f.write == WriteCreate && in.ID == "" && in.Phase == Terminating:
+		return false // that is what it takes the place of
 	}
 	return !slices.Contains(f.behind, cmp.Or(in.Version, in.Record))
 }

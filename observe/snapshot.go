@@ -103,21 +103,28 @@ func (s *Snapshot) world() world {
 	return *sealed.Open(s)
 }
 
+// with returns a changed copy. No snapshot stays none: an empty one would say
+// that everything is absent.
+func (s *Snapshot) with(change func(*world)) *Snapshot {
+	if s == nil {
+		return nil
+	}
+	w := s.world()
+	change(&w)
+	return seal(w)
+}
+
 // WithUnobserved returns a snapshot that also says that keys could not be
 // observed, which is never taken to mean that they are absent. A key without a
 // name stands for all that have its kind and its scope, or any if that is empty too.
 func (s *Snapshot) WithUnobserved(keys ...desired.Key) *Snapshot {
-	w := s.world()
-	w.Unobserved = slices.Concat(w.Unobserved, keys)
-	return seal(w)
+	return s.with(func(w *world) { w.Unobserved = slices.Concat(w.Unobserved, keys) })
 }
 
 // WithIssued returns a snapshot that also lists writes which it does not show
 // yet. A plan awaits them, and does not repeat them.
 func (s *Snapshot) WithIssued(writes ...Issued) *Snapshot {
-	w := s.world()
-	w.Issued = slices.Concat(w.Issued, writes)
-	return seal(w)
+	return s.with(func(w *world) { w.Issued = slices.Concat(w.Issued, writes) })
 }
 
 // All returns the instances in the order of their keys.
@@ -132,7 +139,7 @@ func (s *Snapshot) Issued() []Issued { return slices.Clone(s.world().Issued) }
 // Issued is a write that the runtime has accepted and a lagging cache does not
 // show yet.
 type Issued struct {
-	Key     desired.Key
+	Key     desired.Key // for a rename, the one that the snapshot still shows
 	Ordinal int
 	ID      string // may be empty for a create
 	Write   WriteKind

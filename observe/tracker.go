@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/catalog"
 )
 
 // DefaultExpiry is how long a [Tracker] waits to see a write, unless told otherwise.
@@ -28,7 +29,7 @@ type Tracker struct {
 	mu      sync.Mutex
 	spec    *desired.Spec
 	members map[desired.Key]map[int]any // the values in spec, as far as they have been needed
-	known   map[address]memory
+	known   map[catalog.Address]memory
 }
 
 // A Note tells a Tracker of a write that succeeded.
@@ -121,11 +122,11 @@ func (t *Tracker) update(key desired.Key, ordinal int, id string, change func(*m
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.known == nil {
-		t.known = map[address]memory{}
+		t.known = map[catalog.Address]memory{}
 	}
-	a := addressOf(key, ordinal, id)
+	a := catalog.AddressOf(key, ordinal, id)
 	m := t.known[a]
-	m.key, m.ordinal = key, ordinal
+	m.key, m.ordinal, m.sighting = key, ordinal, unknown
 	change(&m)
 	t.known[a] = m
 }
@@ -136,18 +137,30 @@ func (t *Tracker) update(key desired.Key, ordinal int, id string, change func(*m
 func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	w, unmet := s.world(), t.known
-	w.Instances, w.Issued, t.known = slices.Clone(w.Instances), slices.Clone(w.Issued), make(map[address]memory, len(unmet))
-	for a, m := range unmet {
+	return s.with(func(w *world) {
+		w.Instances = slices.Clone(w.Instances)
+		t.expire(now)
+		t.meet(w.Instances, w.Unobserved)
+		w.Issued = slices.Concat(w.Issued, t.issued())
+	})
+}
+
+func (t *Tracker) expire(now time.Time) {
+	for a, m := range t.known {
 		if m.flight != nil && now.Sub(m.flight.at) >= cmp.Or(t.Expiry, DefaultExpiry) {
 			m.flight = nil
-			unmet[a] = m
+			t.known[a] = m
 		}
 	}
+}
 
-	for i := range w.Instances {
-		in := &w.Instances[i]
-		a := addressOf(in.Key, in.Ordinal, in.ID)
+// meet exchanges what is remembered and what is observed, and forgets what is gone.
+func (t *Tracker) meet(instances []Instance, unobserved []desired.Key) {
+	unmet := t.known
+	t.known = make(map[catalog.Address]memory, len(unmet))
+	for i := range instances {
+		in := &instances[i]
+		a := catalog.AddressOf(in.Key, in.Ordinal, in.ID)
 		m, ok := t.known[a] // listed twice
 		if !ok {
 			m, ok = recall(unmet, in)
@@ -157,27 +170,33 @@ func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 			t.known[a] = m
 		}
 	}
+
+	hidden := catalog.NewBlindSpots(unobserved)
 	for a, m := range unmet {
-		awaited := m.flight != nil && m.flight.write == WriteCreate
-		if awaited || slices.ContainsFunc(w.Unobserved, func(u desired.Key) bool { return covers(u, m.key) }) {
+		if m.sighting = unlisted; hidden.Cover(m.key) {
+			m.sighting = unknown
+		}
+		// An update may have gone to an instance that is still listed under a former key.
+		if m.sighting == unknown || m.flight != nil && m.flight.write != WriteDelete {
 			t.known[a] = m
 		}
 	}
-
-	for a, m := range t.known {
-		if f := m.flight; f != nil {
-			w.Issued = append(w.Issued, Issued{m.key, m.ordinal, a.id, f.write, slices.Clip(f.links), slices.Clip(f.claims)})
-		}
-	}
-	slices.SortStableFunc(w.Issued, func(a, b Issued) int {
-		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Write, b.Write))
-	})
-	return seal(w)
 }
 
-func covers(unobserved, key desired.Key) bool {
-	return unobserved == key ||
-		unobserved.Name == "" && cmp.Or(unobserved.Kind, key.Kind) == key.Kind && cmp.Or(unobserved.Scope, key.Scope) == key.Scope
+func (t *Tracker) issued() (writes []Issued) {
+	for a, m := range t.known {
+		if f := m.flight; f != nil && !m.isGone() {
+			w := Issued{m.key, m.ordinal, a.ID, f.write, slices.Clip(f.links), slices.Clip(f.claims)}
+			if writes = append(writes, w); m.sighting == listed && w.Write == WriteCreate {
+				w.Write = WriteUpdate // without ids, what is listed may be the old instance or the new
+				writes = append(writes, w)
+			}
+		}
+	}
+	slices.SortFunc(writes, func(a, b Issued) int {
+		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Write, b.Write))
+	})
+	return writes
 }
 
 // Status returns every desired or remembered key, in order.
@@ -189,7 +208,9 @@ func (t *Tracker) Status() []KeyStatus {
 		byKey[r.Key] = nil
 	}
 	for _, m := range t.known {
-		byKey[m.key] = append(byKey[m.key], m)
+		if !m.isGone() {
+			byKey[m.key] = append(byKey[m.key], m)
+		}
 	}
 	var all []KeyStatus
 	for _, key := range slices.SortedFunc(maps.Keys(byKey), desired.Key.Compare) {

@@ -65,6 +65,45 @@ func TestTrackerKnowsWhatIsInFlight(t *testing.T) {
 	}
 }
 
+func TestTrackerWithoutIDs(t *testing.T) {
+	type seen = []observe.Instance
+	old, leaving := seen{{Key: web, Version: "1"}}, seen{{Key: web, Version: "2", Phase: observe.Terminating}}
+	remove, create := note(observe.WriteDelete, "", "1", ""), note(observe.WriteCreate, "", "", "3")
+	for name, c := range map[string]struct {
+		notes  []observe.Note
+		behind []seen
+	}{
+		"a replacement": {[]observe.Note{remove, create}, []seen{old, leaving, nil}},
+		"a swap":        {[]observe.Note{note(observe.WriteCreate, "", "", "t"), remove, note(observe.WriteUpdate, "", "t", "3")}, []seen{old, nil}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var tracker observe.Tracker
+			for _, n := range c.notes {
+				tracker.NoteWrite(n, noon)
+			}
+			for _, view := range c.behind {
+				assert.Contains(t, tracker.Overlay(snapshot(t, view...), noon).Issued(), observe.Issued{Key: web, Write: observe.WriteCreate})
+			}
+			assert.Empty(t, tracker.Overlay(snapshot(t, observe.Instance{Key: web, Version: "3"}), noon).Issued())
+		})
+	}
+}
+
+func TestTrackerTakesNoHealthFromBeforeAWrite(t *testing.T) {
+	var tracker observe.Tracker
+	tracker.NoteWrite(note(observe.WriteUpdate, "p", "old record", "new record"), noon)
+	tracker.Overlay(snapshot(t, observe.Instance{Key: web, ID: "p", Record: "old record", Health: observe.Ready}), noon)
+	assert.Equal(t, []observe.KeyStatus{{Key: web, InFlight: true}}, tracker.Status())
+
+	caughtUp := tracker.Overlay(snapshot(t, observe.Instance{Key: web, ID: "p", Record: "new record"}), noon)
+	assert.Equal(t, observe.HealthUnknown, slices.Collect(caughtUp.All())[0].Health)
+}
+
+func TestNoSnapshotNeverBecomesAnEmptyOne(t *testing.T) {
+	var none *observe.Snapshot
+	assert.Nil(t, new(observe.Tracker).Overlay(none.WithIssued().WithUnobserved(), noon))
+}
+
 func TestTrackerAcrossDesiredSets(t *testing.T) {
 	var tracker observe.Tracker
 	want := func(resources ...desired.Resource) {

@@ -23,7 +23,7 @@ type Subject struct {
 	// Digest is that of the desired value, to set beside Record.Digest.
 	Digest hash.Digest
 
-	// Links are the instances that it is bound to.
+	// Links are the instances that it is bound to: one for each key, in order.
 	Links []observe.Link
 }
 
@@ -44,7 +44,7 @@ type Finding struct {
 	Changes diff.Changes
 
 	// Repair marks a finding about the instance's condition, not its value: it
-	// is dead, say. [Options.Keep] does not ignore it.
+	// is dead, say. [Options.Keep] does not ignore it, nor then any other change.
 	Repair bool
 }
 

@@ -80,7 +80,8 @@ func (b *builder) newClaims(s *slot) (claims []string) {
 	}
 	wanted := g.claims(s.member, in.ordinal)
 	switch {
-	case (s.held != nil || in.keptDiverged() && !(renames && in.is(moved))) && in.is(recorded):
+	case renames && in.is(moved):
+	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
 		wanted = in.record().Claims // it stays as it was made
 	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.ordinal == s.ordinal:
 		wanted = g.resource.Claims // it is yet to get its new ordinal

@@ -70,10 +70,16 @@ func (b *builder) decideGroup(g *group) {
 	}
 }
 
+// kept reports whether the plan ignores an instance's divergence. A repair
+// writes the whole value, and so takes that along.
+func (in *instance) kept() bool {
+	return in.group.policy == keep && (in.verdict == nil || in.verdict.repair <= diff.Deferred)
+}
+
 // impact is the cost of bringing an instance in line, as far as this plan does.
 func (in *instance) impact() diff.Impact {
-	if in.verdict != nil && in.group.policy == keep {
-		return in.verdict.repair
+	if in.kept() {
+		return diff.None
 	}
 	return in.verdict.impact()
 }
@@ -234,9 +240,9 @@ func (b *builder) decideWrite(s *slot) {
 	}
 }
 
-// keptDiverged reports whether a record of the desired value would be untrue of in.
+// keptDiverged reports whether a record of the desired value could be untrue of in.
 func (in *instance) keptDiverged() bool {
-	return in.group.policy == keep && in.verdict != nil && (in.verdict.divergence > diff.Deferred || in.verdict.inconclusive())
+	return in.kept() && (in.is(unknown|unverified) || in.verdict != nil && (in.verdict.divergence > diff.Deferred || in.verdict.inconclusive()))
 }
 
 // retireOthers dooms the instances of a slot that are not its current one.
@@ -272,7 +278,9 @@ func (b *builder) disposal(in *instance) Disposal {
 		if v.disposal, err = g.kind.dispose(in.subject(&record, digest)); err != nil {
 			b.pin(in, newHold(in.target(), HoldCheckFailed, "Dispose: "+err.Error(), ""))
 		}
-		v.asked = true
+		if v.asked = true; v.disposal == TryDelete && in.ID == "" {
+			v.disposal = MustDelete // a late delete could not tell the old one from the new
+		}
 	}
 	return in.verdict.disposal
 }

@@ -62,8 +62,10 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	if in.is(moved) && s.action != Rename && (in.trail.rename == 0 || in.trail.rename > p.nodes[i]) {
 		op.Key = in.Key
 	}
-	if s.peer != nil {
-		op.Peer = l.target(s.peer)
+	if peer := s.peer; peer != nil {
+		if op.Peer = l.target(peer); peer.is(moved) && (peer.trail == nil || peer.trail.rename == 0) {
+			op.Peer.Key = peer.Key
+		}
 	}
 	if g := in.group; g.resource != nil {
 		op.Value, op.Data = g.value(in.member), g.data(in.member)

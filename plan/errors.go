@@ -28,7 +28,8 @@ var (
 
 // NotYet returns the answer of an operation that cannot finish now. It is no
 // failure: the operation and what follows it are pending, and the caller plans
-// again after the delay. With a delay of 0, it waits for an event instead.
+// again after the delay. With a delay of 0, it waits for an event instead. An
+// error that wraps or joins it counts as that answer, whatever else it holds.
 func NotYet(delay time.Duration) error { return notYetError(delay) }
 
 type notYetError time.Duration
@@ -43,7 +44,7 @@ type OperationError struct {
 
 // Error names the operation and the cause.
 func (e *OperationError) Error() string {
-	return fmt.Sprintf("%v: %s", e.Operation, text.Line(e.Err.Error()))
+	return fmt.Sprintf("%v: %s", e.Operation, text.Line(fmt.Sprint(e.Err)))
 }
 
 // Unwrap returns Err.

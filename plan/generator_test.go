@@ -135,16 +135,17 @@ func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int)
 
 func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desired.Replicas {
 	set := &desired.Replicas{Count: pick(g, 0, 1, 2, 2, 3, 3, 3, 4, 4)}
-	if g.odds(25) {
+	switch {
+	case g.odds(25):
 		set.Count = 10 // enough for joins
-	} else if g.odds(3) {
+	case g.odds(3):
 		set.Count = 0
 		for ordinal := 1; ordinal <= 4; ordinal++ {
 			if !g.odds(4) {
 				set.Members = append(set.Members, desired.Member{Ordinal: ordinal, Needs: g.needs(key, earlier, 6)})
 			}
 		}
-	} else if g.claims && g.odds(2) {
+	case g.claims && g.odds(2):
 		set.Claims = func(ordinal int) []string { return []string{fmt.Sprint(key.Name, ordinal)} }
 	}
 	if g.odds(4) {

@@ -28,7 +28,7 @@ type Hold struct {
 	Transient bool
 }
 
-// Root returns the hold at the end of the chain of causes.
+// Root follows the chain of causes, and returns the hold at its end.
 func (h Hold) Root() Hold {
 	for h.Cause != nil {
 		h = *h.Cause

@@ -6,6 +6,7 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/observe"
 )
 
 // hold stops what is not allowed, and all that follows from it. It reports
@@ -203,6 +204,26 @@ func (b *builder) holdOwnWork(s *slot) {
 		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
 	case s.work.puts():
 		b.holdUnmet(s)
+		b.holdUndigestible(s)
+	}
+}
+
+// holdUndigestible holds a first create for which the kind's own digest fails,
+// before anything is deleted for its sake.
+func (b *builder) holdUndigestible(s *slot) {
+	if s.group.kind.Digest == nil || !s.work.create || s.work.old != nil {
+		return
+	}
+	_, err := b.digest(s.group, s.member, s.ordinal, func() (links []observe.Link) {
+		for _, n := range b.needs(s.group, s.member) {
+			if to := &b.groups[n.To]; desired.Link(n.Link) == desired.Bound && to.exists {
+				links = append(links, observe.Link{On: *to.key, Link: desired.Bound})
+			}
+		}
+		return links
+	})
+	if err != nil {
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, "its digest: "+err.Error(), "mend its kind's Digest"))
 	}
 }
 

@@ -79,6 +79,9 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 		s := in.subject(record, digest)
 		if v := k.judge(&s); v.Impact > diff.None || v.err != nil {
 			in.verdict = new(v)
+			if in.is(moved) { // the live value is as secret as its own kind says
+				b.digests.planner.kind(in.Key.Kind).redact(v.Findings...)
+			}
 		}
 	}
 	if record.Digest == "" && in.Value == nil && in.Applied == nil && g.value(in.member) != nil {

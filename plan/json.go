@@ -87,6 +87,9 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	for i := range int32(len(p.nodes)) {
 		op := p.outline(i, nil)
 		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
+		for j, path := range op.KeepPaths {
+			op.KeepPaths[j] = diffInternals.Redact(p.step(i).on.group.kind.rules, diff.Change{Path: path}).Path
+		}
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
 	for _, e := range p.Outcomes() {
@@ -136,7 +139,8 @@ func changesJSON(changes diff.Changes) (out []jsonChange) {
 
 // Fingerprint stands for all that running the plan would do: its operations,
 // their order and preconditions, and the values and records that they write.
-// Compare it with that of a plan that was reviewed, from the same release.
+// Compare it with that of a plan that was reviewed, from the same release. A
+// value that cannot be read without its kind's rules counts by its digest alone.
 func (p *Plan) Fingerprint() string {
 	sum := sha256.New()
 	for op := range p.Operations() {

@@ -62,14 +62,7 @@ func (p *Planner) Compare(resource desired.Resource, instance observe.Instance) 
 	if p == nil {
 		p = &defaultPlanner
 	}
-	k, s := p.kind(resource.Key.Kind), Subject{Resource: resource, Instance: instance}
-	if set := resource.Replicas; set != nil {
-		for _, m := range set.Members {
-			if m.Ordinal == instance.Ordinal && m.Value != nil {
-				s.Resource.Value = m.Value
-			}
-		}
-	}
+	k, s := p.kind(resource.Key.Kind), Subject{Resource: replicaOf(&resource, instance.Ordinal), Instance: instance}
 	if instance.Record != "" && k.Record != NoRecord {
 		if err := s.Record.Parse(instance.Record); err != nil {
 			return Verdict{}, err
@@ -137,15 +130,22 @@ func (k *kind) judge(s *Subject) (v verdict) {
 			continue
 		}
 		f.Check, f.Changes = check.name, slices.Clone(f.Changes)
-		for i, c := range f.Changes {
-			f.Changes[i] = diffInternals.Redact(k.rules, c)
-		}
+		k.redact(f)
 		v.add(f)
 	}
 	if v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable && len(v.Changes()) > 0 {
 		v.code = ReasonDrifted
 	}
 	return v
+}
+
+// redact takes what the kind calls sensitive out of the findings' changes, in place.
+func (k *kind) redact(findings ...Finding) {
+	for _, f := range findings {
+		for i, c := range f.Changes {
+			f.Changes[i] = diffInternals.Redact(k.rules, c)
+		}
+	}
 }
 
 // compare decides from whatever is known of the digest, the live value and the

@@ -198,6 +198,53 @@ func TestCompare(t *testing.T) {
 	assert.Equal(t, "logins[0].password: changed (sensitive)\nlabels.a/b: added \"1\"", verdict.Changes().String())
 }
 
+func TestCompareSeesTheMember(t *testing.T) {
+	var seen desired.Resource
+	planner, err := plan.New(plan.Kind{Checks: []plan.Check{plan.NewCheck("looks", func(p plan.Pair[int, int]) (plan.Finding, error) {
+		seen = p.Resource
+		return plan.Finding{}, nil
+	})}})
+	require.NoError(t, err)
+	set := res("x/a", 1, claims("all"))
+	set.Replicas = &desired.Replicas{Members: []desired.Member{{Ordinal: 1}, {Ordinal: 2, Value: 2, Data: "mine", Claims: []string{"own"}}}}
+	_, err = planner.Compare(set, observe.Instance{Ordinal: 2})
+	require.NoError(t, err)
+	set.Value, set.Data, set.Claims = 2, "mine", []string{"all", "own"}
+	assert.Equal(t, set, seen)
+}
+
+func TestKeepWritesNothingThatItIgnores(t *testing.T) {
+	hung := plan.NewCheck("hung", func(plan.Pair[object, object]) (plan.Finding, error) {
+		return plan.Finding{Impact: diff.Restart, Repair: true}, nil
+	})
+	for name, c := range map[string]struct {
+		kind plan.Kind
+		want string
+	}{
+		"a repair cannot write what is forbidden": {plan.Kind{Impact: diff.Forbidden, Checks: []plan.Check{hung}}, "held x/a: forbidden"},
+		"a repair takes a replacement along": {
+			plan.Kind{Impact: diff.Replace, SyncDelete: true, Checks: []plan.Check{hung}}, "1 delete x/a: changed\n2 create x/a after 1: changed",
+		},
+		"adopting writes no password": {kind: plan.Kind{Stamps: true, Rules: []diff.Rule{diff.WriteOnly("v")}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			plantest.Check(t, plantest.Case{
+				Kinds: []plan.Kind{c.kind}, Options: plan.Options{Owner: "us", Adopt: true, Keep: keys("x/a")},
+				Observed: instances{{Key: key("x/a"), Value: object{"v": 1}}}, Desired: resources{res("x/a", object{"v": 2})}, Want: c.want,
+			})
+		})
+	}
+}
+
+func TestNothingIsDeletedForACreateWhoseDigestFails(t *testing.T) {
+	plantest.Check(t, plantest.Case{
+		Kinds:    []plan.Kind{{Digest: func(plan.Subject) (hash.Digest, error) { return "", errors.ErrUnsupported }}},
+		Observed: instances{{Key: key("x/old"), Claims: []string{"80"}}}, Desired: resources{res("x/new", 1, claims("80"))},
+		Options: plan.Options{OwnsAll: true, Prune: true},
+		Want:    "held x/new: check-failed\nheld x/old: blocked by x/new",
+	})
+}
+
 func TestOwnDigestNamesWhatIsBound(t *testing.T) {
 	own := plan.Kind{Name: "own", SyncDelete: true, Record: plan.WriteOnce, Digest: func(s plan.Subject) (hash.Digest, error) {
 		return hash.Digest(s.Resource.Value.(string) + "@" + s.Links[0].ID), nil

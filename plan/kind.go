@@ -57,7 +57,7 @@ type Kind struct {
 
 	// Digest takes the place of the library's digest, to live with a
 	// fingerprint that another tool wrote. It may read the Subject's Value and
-	// Links, in which ids are empty until those instances exist.
+	// Links, in which ids may be empty until a [Walk] is at the operation.
 	Digest func(Subject) (hash.Digest, error)
 }
 

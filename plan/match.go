@@ -25,7 +25,7 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 		sightings[i] = sighting{Instance: &world.Instances[i]}
 	}
 	sightings = b.withIssued(sightings, world.Issued)
-	unobserved := newBlindSpots(world.Unobserved)
+	unobserved := catalog.NewBlindSpots(world.Unobserved)
 	sightings = b.withUnobserved(sightings, unobserved)
 
 	strays := 0
@@ -201,6 +201,7 @@ func (g *group) compareSightings(x, y *sighting) int {
 	return cmp.Or(
 		cmp.Compare(x.ID, y.ID), falseFirst(x.Key != *g.key, y.Key != *g.key), x.Key.Compare(y.Key), falseFirst(x.Temporary, y.Temporary), cmp.Compare(x.traits, y.traits),
 		cmp.Compare(x.Version, y.Version), cmp.Compare(x.Record, y.Record), cmp.Compare(x.Phase, y.Phase), cmp.Compare(x.Health, y.Health),
+		cmp.Compare(x.Role, y.Role), cmp.Compare(x.Lag, y.Lag), falseFirst(x.Fenced, y.Fenced), cmp.Compare(x.HealthVersion, y.HealthVersion),
 	)
 }
 

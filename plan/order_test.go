@@ -323,6 +323,10 @@ func TestDisposal(t *testing.T) {
 		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1), app}, Desired: resources{res("net/a", 2), app},
 		Order: []string{"create net/a < delete net/a", "delete x/app < delete net/a"},
 	}, {
+		Name:  "without an id, a late delete could hit the new instance",
+		Kinds: kinds(plan.TryDelete), Observed: instances{{Key: key("net/a"), Value: 1}}, Desired: resources{res("net/a", 2)},
+		Order: []string{"delete net/a < create net/a"},
+	}, {
 		Name:     "what is kept still moves its attachment to the new instance",
 		Kinds:    kinds(plan.Abandon),
 		Previous: resources{res("net/a", 1), res("x/app", 1, needs("attached net/a"))},

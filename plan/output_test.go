@@ -76,6 +76,16 @@ func TestJSONOfVersion1(t *testing.T) {
 	assert.JSONEq(t, `{"version":1,"status":"converged","operations":[],"outcomes":[],"held":[],"warnings":[]}`, string(document))
 }
 
+func TestKeptPathsNameNothingSensitive(t *testing.T) {
+	value := func(n int) object { return object{"n": n, "tokens": object{"hunter2": object{"issued": 1}}} }
+	document, err := json.Marshal(mustPlan(t, plantest.Case{
+		Kinds:    []plan.Kind{{Rules: []diff.Rule{diff.Sensitive("tokens"), diff.CreateOnly("tokens.*.issued")}}},
+		Observed: instances{{Key: key("x/a"), Value: value(1)}}, Desired: resources{res("x/a", value(2))},
+	}))
+	require.NoError(t, err)
+	assert.Contains(t, string(document), `"keepPaths":["/tokens"]`)
+}
+
 func TestNamesStayText(t *testing.T) {
 	const nasty = "a\"];x-->y\n\x1b[2J<b>&lt;`c`\\n|{}%%\u202e\u009b\xff"
 	k := func(name string) desired.Key { return desired.Key{Kind: nasty, Scope: nasty, Name: name + nasty} }

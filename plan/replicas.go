@@ -226,6 +226,18 @@ func (g *group) declared(member int32, ordinal int) desired.Resource {
 	return r
 }
 
+// replicaOf is declared, outside a plan.
+func replicaOf(r *desired.Resource, ordinal int) desired.Resource {
+	g := group{resource: r}
+	if r.Replicas != nil {
+		g.set = new(set)
+		if i := slices.IndexFunc(r.Replicas.Members, func(m desired.Member) bool { return m.Ordinal == ordinal }); i >= 0 {
+			g.set.members = []catalog.Member{{Index: i}}
+		}
+	}
+	return g.declared(g.memberWith(ordinal), ordinal)
+}
+
 func (g *group) data(member int32) any {
 	if member != noMember && g.member(member).Data != nil {
 		return g.member(member).Data

@@ -108,7 +108,7 @@ func (b *builder) keepBudget(g *group) bool {
 		}
 	}
 	goes := func(in *instance) {
-		if in.fate >= awaited && !in.is(temporary) && in != in.slot.makesRoom() {
+		if in.fate >= awaited && !in.is(temporary) && (in.fate != early || in != in.slot.makesRoom()) {
 			room.queue = append(room.queue, func() stepID { return b.gone(in) })
 		}
 	}

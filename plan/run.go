@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,8 @@ func (p *Plan) Run(ctx context.Context, do Func) Result { return Runner{}.Run(ct
 
 // A Runner carries out plans.
 type Runner struct {
-	// Concurrency is how many operations may run at once; by default, one.
+	// Concurrency is how many operations may run at once. By default that is one,
+	// on the goroutine that called Run.
 	Concurrency int
 
 	// Progress is told when each operation starts and ends, on the goroutine
@@ -35,6 +37,7 @@ type Event struct {
 // panic or a "not yet" stops only what follows it. Once ctx ends, nothing more
 // is started. Run returns when no call of do is running.
 func (r Runner) Run(ctx context.Context, p *Plan, do Func) Result {
+	p = cmp.Or(p, new(Plan))
 	w, limit := p.Walk(), min(max(r.Concurrency, 1), p.Len())
 	ended := make(chan Event, limit) // never full, so no call outlives a panic in Progress for long
 	for running := 0; ; running-- {
@@ -44,7 +47,7 @@ func (r Runner) Run(ctx context.Context, p *Plan, do Func) Result {
 				break
 			}
 			r.report(Event{Operation: op, State: StateStarted})
-			if running++; limit == 1 {
+			if running++; r.Concurrency <= 1 {
 				call(ctx, do, op, ended)
 			} else {
 				go call(ctx, do, op, ended)

@@ -132,7 +132,7 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 func (in *instance) hasTwin() bool {
 	siblings := in.group.instances
 	for _, j := range [...]int{in.place() - 1, in.place() + 1} {
-		if j < 0 || j == len(siblings) || siblings[j].ordinal != in.ordinal || siblings[j].ID != in.ID {
+		if j < 0 || j == len(siblings) || siblings[j].is(phantom) || siblings[j].ordinal != in.ordinal || siblings[j].ID != in.ID {
 			continue
 		}
 		if in.ID != "" || siblings[j].Key == in.Key && siblings[j].Temporary == in.Temporary {

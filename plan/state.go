@@ -31,7 +31,7 @@ type builder struct {
 	instances []instance // by group, ordinal and id
 	slots     []slot     // by group and ordinal
 	nowhere   group      // the group of ties to unknown keys
-	issued    map[address][]*observe.Issued
+	issued    map[catalog.Address][]*observe.Issued
 	contents  []string // by group: what a content link to it records
 
 	round    int

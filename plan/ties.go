@@ -145,15 +145,24 @@ func (b *builder) withID(g *group, link *observe.Link) *instance {
 			b.byID[kindAndID{c.Key.Kind, c.ID}] = c
 		}
 	}
-	return b.byID[kindAndID{link.On.Kind, link.ID}]
+	return cmp.Or(b.byID[kindAndID{link.On.Kind, link.ID}], b.byID[kindAndID{g.key.Kind, link.ID}])
 }
 
-// boundLinks returns what an instance is observed, or else recorded, to be bound to.
+// boundLinks returns one binding for each key: from observation, or else from
+// the record, in which the same instance may have a former key.
 func boundLinks(in *observe.Instance, record *observe.Record) (bound []observe.Link) {
-	for _, link := range slices.Concat(in.Links, record.Links) {
-		if link.Link == desired.Bound {
-			link.Ordinal = 0 // not every source has it
-			bound = append(bound, link)
+	observed := map[string]bool{}
+	for _, links := range [...][]observe.Link{in.Links, record.Links} {
+		start := len(bound)
+		for _, link := range links {
+			if link.Link == desired.Bound && !observed[link.ID] {
+				link.Ordinal = 0 // not every source has it
+				bound = append(bound, link)
+			}
+		}
+		slices.SortFunc(bound[start:], func(x, y observe.Link) int { return cmp.Compare(x.ID, y.ID) })
+		for _, link := range bound {
+			observed[link.ID] = link.ID != ""
 		}
 	}
 	slices.SortStableFunc(bound, func(x, y observe.Link) int { return x.On.Compare(y.On) })

@@ -9,7 +9,7 @@ import (
 )
 
 // Tracked returns a Func that calls do, and tells a tracker of each write that
-// succeeds and of the health that it learns. A change to an existing instance
+// succeeds and of the health that it learns. Any change to an existing instance
 // is tracked only if that has a version, or the change rewrites its record.
 func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 	return func(ctx context.Context, op Operation) (Done, error) {
@@ -23,7 +23,11 @@ func Tracked(tracker *observe.Tracker, now func() time.Time, do Func) Func {
 			tracker.NoteWrite(note, now())
 		}
 		if done.Health != observe.HealthUnknown {
-			tracker.NoteHealth(observe.Instance{Key: op.Key, Ordinal: op.Ordinal, ID: note.ID, Version: done.Version, Health: done.Health})
+			in := observe.Instance{Key: op.Key, Ordinal: op.Ordinal, ID: note.ID, Version: done.Version, Health: done.Health}
+			if op.Action == Await && in.Version == "" {
+				in.Version = op.Version // it wrote nothing
+			}
+			tracker.NoteHealth(in)
 		}
 		return done, err
 	}

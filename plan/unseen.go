@@ -12,32 +12,18 @@ import (
 // What is not seen may still exist. It enters the plan as a phantom: an instance
 // that cannot be touched, and holds all that its resource needs and its writes name.
 
-// An address is what a write goes to.
-type address struct {
-	key     desired.Key
-	ordinal int
-	id      string
-}
-
-func addressOf(key desired.Key, ordinal int, id string) address {
-	if id != "" { // that is enough, and outlasts a rename
-		return address{key: desired.Key{Kind: key.Kind}, id: id}
-	}
-	return address{key: key, ordinal: ordinal}
-}
-
 // withIssued marks the instances that a write is on its way to, and adds a
 // phantom for each create that is not seen.
 func (b *builder) withIssued(sightings []sighting, issued []observe.Issued) []sighting {
 	if len(issued) == 0 {
 		return sightings
 	}
-	b.issued = make(map[address][]*observe.Issued, len(issued))
+	b.issued = make(map[catalog.Address][]*observe.Issued, len(issued))
 	for w := range each(issued) {
-		to := addressOf(w.Key, w.Ordinal, w.ID)
+		to := catalog.AddressOf(w.Key, w.Ordinal, w.ID)
 		b.issued[to] = append(b.issued[to], w)
 	}
-	seen := map[address]bool{}
+	seen := map[catalog.Address]bool{}
 	for s := range each(sightings) {
 		for _, w := range b.issuedTo(s.Instance) {
 			switch {
@@ -46,12 +32,12 @@ func (b *builder) withIssued(sightings []sighting, issued []observe.Issued) []si
 			case w.Write == observe.WriteUpdate && s.traits&terminating == 0:
 				s.traits |= inFlight
 			case w.Write == observe.WriteCreate && w.ID != "":
-				seen[addressOf(w.Key, w.Ordinal, w.ID)] = true
+				seen[catalog.AddressOf(w.Key, w.Ordinal, w.ID)] = true
 			}
 		}
 	}
 	for w := range each(issued) {
-		if to := addressOf(w.Key, w.Ordinal, w.ID); w.Write == observe.WriteCreate && !seen[to] {
+		if to := catalog.AddressOf(w.Key, w.Ordinal, w.ID); w.Write == observe.WriteCreate && !seen[to] {
 			seen[to] = true
 			unseen := &observe.Instance{Key: w.Key, Ordinal: min(max(w.Ordinal, 0), catalog.MaxOrdinal), ID: w.ID}
 			sightings = append(sightings, sighting{Instance: unseen, traits: phantom | inFlight})
@@ -62,11 +48,11 @@ func (b *builder) withIssued(sightings []sighting, issued []observe.Issued) []si
 
 // issuedTo returns the unseen writes that may have gone to an instance.
 func (b *builder) issuedTo(in *observe.Instance) []*observe.Issued {
-	writes := b.issued[addressOf(in.Key, in.Ordinal, "")]
+	writes := b.issued[catalog.AddressOf(in.Key, in.Ordinal, "")]
 	if in.ID == "" {
 		return writes
 	}
-	return slices.Concat(writes, b.issued[addressOf(in.Key, in.Ordinal, in.ID)])
+	return slices.Concat(writes, b.issued[catalog.AddressOf(in.Key, in.Ordinal, in.ID)])
 }
 
 // upcoming returns what an instance will hold and occupy once its writes are seen.
@@ -83,28 +69,10 @@ func unseenWrite(in *instance) *hold {
 	return newHold(in.target(), HoldInFlight, "a write to it is not seen yet", "plan again once it is")
 }
 
-// blindSpots are the keys, scopes and kinds that could not be observed.
-type blindSpots map[desired.Key]bool
+type blindSpots = catalog.BlindSpots[desired.Key]
 
-func newBlindSpots(keys []desired.Key) blindSpots {
-	if len(keys) == 0 {
-		return nil
-	}
-	spots := make(blindSpots, len(keys))
-	for _, key := range keys {
-		spots[key] = true
-	}
-	return spots
-}
-
-func (u blindSpots) cover(key *desired.Key) bool {
-	return u[*key] || u[desired.Key{Kind: key.Kind, Scope: key.Scope}] || u[desired.Key{Kind: key.Kind}] ||
-		u[desired.Key{Scope: key.Scope}] || u[desired.Key{}]
-}
-
-func (u blindSpots) coverResource(r *desired.Resource) bool {
-	return r.Mode != desired.Task &&
-		(u.cover(&r.Key) || slices.ContainsFunc(r.Formerly, func(key desired.Key) bool { return u.cover(&key) }))
+func isHidden(r *desired.Resource, unobserved blindSpots) bool {
+	return r.Mode != desired.Task && (unobserved.Cover(r.Key) || slices.ContainsFunc(r.Formerly, unobserved.Cover))
 }
 
 // withUnobserved adds a phantom for each resource, or member, that could not be observed.
@@ -113,7 +81,7 @@ func (b *builder) withUnobserved(sightings []sighting, unobserved blindSpots) []
 		return sightings
 	}
 	for r := range each(b.spec.Resources) {
-		if !unobserved.coverResource(r) {
+		if !isHidden(r, unobserved) {
 			continue
 		}
 		members := []desired.Member{{}}
@@ -133,7 +101,7 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 	}
 	const message, remedy = "it could not be observed", "plan again once it can be observed"
 	for g := range each(b.groups) {
-		if unobserved.cover(g.key) || g.resource != nil && unobserved.coverResource(g.resource) {
+		if unobserved.Cover(*g.key) || g.resource != nil && isHidden(g.resource, unobserved) {
 			g.barrier = newHold(Target{Key: *g.key}, HoldNotObserved, message, remedy)
 		}
 	}
@@ -146,7 +114,7 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 		unnamed = slices.Values(b.options.Targets)
 	}
 	for _, key := range slices.SortedFunc(unnamed, desired.Key.Compare) {
-		if unobserved.cover(&key) && b.groupOf(&key) == &b.nowhere {
+		if unobserved.Cover(key) && b.groupOf(&key) == &b.nowhere {
 			b.list(newHold(Target{Key: key}, HoldNotObserved, message+", so nothing of it is deleted", remedy))
 		}
 	}

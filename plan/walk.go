@@ -160,6 +160,9 @@ func (w *Walk) fail(i int32, op Operation, err error) {
 func (w *Walk) Result() Result {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.plan == nil {
+		return Result{}
+	}
 	r := Result{Keys: make(map[desired.Key]State, len(w.plan.effects)), RetryAfter: w.retry}
 	for _, h := range w.plan.held {
 		r.Keys[h.Key] = StateHeld

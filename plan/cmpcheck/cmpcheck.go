@@ -105,6 +105,9 @@ func asJSON(v reflect.Value) json.RawMessage {
 	if !v.IsValid() || !v.CanInterface() {
 		return nil
 	}
+	if v.CanAddr() {
+		v = v.Addr() // as encoding/json would reach it, with its pointer's marshaler
+	}
 	document, err := json.Marshal(v.Interface())
 	if err != nil || string(document) == "null" {
 		return nil

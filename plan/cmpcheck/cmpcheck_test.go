@@ -1,6 +1,7 @@
 package cmpcheck_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,4 +35,21 @@ func TestSensitiveRulesApplyUnderJSONNames(t *testing.T) {
 	verdict, err := planner.Compare(desired.Resource{Key: desired.Key{Kind: "x", Name: "a"}, Value: of("hunter2")}, observe.Instance{Value: of("hunter1")})
 	require.NoError(t, err)
 	assert.Equal(t, "Password: changed (sensitive)\nCreds.PW: changed (sensitive)\nKeys.k/n: changed (sensitive)", verdict.Changes().String())
+}
+
+type login struct{ Password string }
+
+func (l *login) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]string{"pw": l.Password})
+}
+
+func TestSensitiveRulesApplyToWhatAPointerWrites(t *testing.T) {
+	planner, err := plan.New(plan.Kind{
+		ChecksOnly: true, Rules: []diff.Rule{diff.Sensitive("pw")}, Checks: []plan.Check{cmpcheck.New[*login]("cmp", diff.Update)},
+	})
+	require.NoError(t, err)
+	verdict, err := planner.Compare(desired.Resource{Value: &login{"hunter2"}}, observe.Instance{Value: &login{"hunter1"}})
+	require.NoError(t, err)
+	assert.Equal(t, diff.Update, verdict.Impact)
+	assert.NotContains(t, verdict.String(), "hunter")
 }

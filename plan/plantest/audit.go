@@ -22,18 +22,18 @@ type audit struct {
 
 // check returns the promise that a step broke, and how.
 func (a *audit) check(op *plan.Operation) (Promise, error) {
+	if op.Action == plan.Await {
+		return 0, nil
+	}
+	var subject *observe.Instance
+	if op.Action != plan.Create {
+		subject = find(a.before, targetOf(op))
+	}
 	r, wanted := a.spec.Get(op.Key)
 	for heir := range a.spec.All() {
 		if slices.Contains(heir.Formerly, op.Key) {
 			r, wanted, op.Key = heir, true, heir.Key
 		}
-	}
-	if op.Action == plan.Await {
-		return 0, nil
-	}
-	var subject *observe.Instance
-	if i := slices.IndexFunc(a.before, func(in observe.Instance) bool { return is(&in, op.Target) }); i >= 0 && op.Action != plan.Create {
-		subject = &a.before[i]
 	}
 	if err := a.permitted(op, &r, wanted, subject); err != nil {
 		return Permitted, err
@@ -151,7 +151,7 @@ func (a *audit) inFlight() bool {
 // instance of its dependency goes, or a new one takes its place.
 func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
 	arrives := op.Action == plan.Create && !op.Temporary || op.Action == plan.Rename && subject != nil && subject.Temporary
-	leaves := op.Action == plan.Delete && !subject.Temporary && count(under(a.after, r), present) == 0
+	leaves := op.Action == plan.Delete && !op.Observed.Temporary && count(under(a.after, r), present) == 0
 	if r.Replicas != nil || !arrives && !leaves {
 		return nil
 	}

@@ -100,19 +100,22 @@ func holding(links []observe.Link) []observe.Link {
 
 func is(in *observe.Instance, t plan.Target) bool {
 	if t.InstanceID != "" {
-		return in.ID == t.InstanceID && in.Key.Kind == t.Key.Kind
+		return in.ID == t.InstanceID
 	}
 	return in.ID == "" && in.Key == t.Key && in.Ordinal == t.Ordinal
 }
 
-func (m *model) find(t plan.Target) *object {
-	for i := range m.objects {
-		if is(&m.objects[i], t) {
-			return &m.objects[i]
+// find prefers the target's kind, where one object is listed under two.
+func find(world []observe.Instance, t plan.Target) (found *observe.Instance) {
+	for i := range world {
+		if in := &world[i]; is(in, t) && (found == nil || found.Key.Kind != t.Key.Kind && in.Key.Kind == t.Key.Kind) {
+			found = in
 		}
 	}
-	return nil
+	return found
 }
+
+func (m *model) find(t plan.Target) *object { return find(m.objects, t) }
 
 func (m *model) resolve(l observe.Link) *object {
 	if l.ID != "" {
@@ -138,11 +141,17 @@ func (m *model) isLinkedTo(id string) bool {
 	})
 }
 
-func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
+// targetOf returns what an operation acts on, under the key that it has beforehand.
+func targetOf(op *plan.Operation) plan.Target {
 	target := op.Target
 	if op.Observed != nil && op.Action == plan.Rename {
 		target.Key = op.Observed.Key
 	}
+	return target
+}
+
+func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
+	target := targetOf(&op)
 	o := m.find(target)
 	switch {
 	case op.Action == plan.Run:
@@ -272,7 +281,7 @@ func (m *model) delete(o *object) error {
 
 func (m *model) remove(o *object) {
 	target := plan.Target{Key: o.Key, Ordinal: o.Ordinal, InstanceID: o.ID}
-	m.objects = slices.DeleteFunc(m.objects, func(other object) bool { return is(&other, target) })
+	m.objects = slices.DeleteFunc(m.objects, func(other object) bool { return is(&other, target) && other.Key.Kind == target.Key.Kind })
 }
 
 func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {

@@ -298,7 +298,7 @@ type write struct {
 }
 
 func issuedBy(op *plan.Operation, done plan.Done) observe.Issued {
-	issued := observe.Issued{Key: op.Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate, Links: op.Links, Claims: op.Claims}
+	issued := observe.Issued{Key: targetOf(op).Key, Ordinal: op.Ordinal, ID: op.InstanceID, Write: observe.WriteUpdate, Links: op.Links, Claims: op.Claims}
 	switch op.Action {
 	case plan.Create:
 		issued.ID, issued.Write = done.ID, observe.WriteCreate
