@@ -106,6 +106,23 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 	}
 }
 
+// followContent judges an instance whose record cannot tell: its content
+// changes if this round writes to what it tracks.
+func (b *builder) followContent(in *instance) {
+	if in.verdict != nil && in.verdict.own != nil {
+		in.verdict = in.verdict.own
+	}
+	own := cmp.Or(in.verdict, new(verdict))
+	for _, n := range b.needs(in.group, in.member) {
+		if to := &b.groups[n.To]; n.Is(catalog.Content) && to.changes {
+			in.verdict = in.verdict.withContent(in.group.kind, to, n)
+		}
+	}
+	if in.verdict != nil && in.verdict != own {
+		in.verdict.own = own
+	}
+}
+
 // withContent returns a copy of v that also says that the content of a need changed.
 func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
 	impact := min(k.unexplained(), diff.Replace)

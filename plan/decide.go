@@ -87,12 +87,8 @@ func (in *instance) impact() diff.Impact {
 // outdated says why an instance cannot stay as the current one, if so.
 func (b *builder) outdated(in *instance) ReasonCode {
 	g := in.group
-	if in.is(blindContent) && b.round == 1 {
-		for _, n := range b.needs(g, in.member) {
-			if to := &b.groups[n.To]; n.Is(catalog.Content) && to.changes {
-				in.verdict = in.verdict.withContent(g.kind, to, n)
-			}
-		}
+	if in.is(blindContent) && (in.slot == nil || in.slot.held == nil) {
+		b.followContent(in)
 	}
 	limit := diff.Restart
 	if in.is(temporary) || g.budgeted() && g.set.unavailable == 0 {

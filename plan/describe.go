@@ -164,6 +164,9 @@ func keptPaths(op *Operation, in *instance) ([]diff.Path, error) {
 func (b *builder) linksAfter(in *instance, id stepID, recorded []observe.Link, written bool, l learned) (links []observe.Link) {
 	for _, link := range recorded {
 		if link.Link == desired.Uses && !written || link.Link != desired.Uses && b.onlyRecordKnows(in, link) {
+			if heir, moved := b.spec.Formerly[link.On]; moved && written {
+				link.On = *b.groups[heir].key
+			}
 			links = append(links, link)
 		}
 	}

@@ -29,6 +29,11 @@ func TestFormerKeys(t *testing.T) {
 		Desired:  resources{res("soft/a", 2, formerly("plain/a")), res("df/app", 1, needs("bound soft/a"))},
 		Order:    []string{"rename soft/a < update soft/a", "no delete"},
 	}, {
+		Name:     "a kept binding to something gone takes the new key, once",
+		Observed: instances{{Key: key("soft/app"), ID: "a", Value: 1, Record: "r1{b=df//old/gone}"}},
+		Desired:  resources{res("df/new", 1, formerly("df/old")), res("soft/app", 1)}, Options: plan.Options{Keep: keys("soft/app")},
+		Want: "1 create df/new: missing\n2 stamp soft/app: stale-record",
+	}, {
 		Name:     "a peer that is never renamed goes by its former key",
 		Previous: resources{res("df/old", 1), res("soft/app", 1, needs("attached df/old"))},
 		Desired:  resources{res("df/new", 2, formerly("df/old")), res("soft/app", 1, needs("attached df/new"))},

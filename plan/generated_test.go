@@ -108,7 +108,8 @@ func reached(c *plantest.Case, last *plan.Plan, world []observe.Instance) error 
 				others++
 			}
 		}
-		if good < size || others > 0 && !r.Retain && kind.Dispose == nil {
+		retained := r.Retain || slices.ContainsFunc(c.Previous, func(was desired.Resource) bool { return was.Retain && slices.Contains(r.Formerly, was.Key) })
+		if good < size || others > 0 && !retained && kind.Dispose == nil {
 			return fmt.Errorf("%v has %d good instances of %d, and %d others", r.Key, good, size, others)
 		}
 	}
@@ -160,8 +161,8 @@ func describeCase(c *plantest.Case) (text string) {
 		text += "\n"
 	}
 	c.Finally, c.Report = nil, func(in *observe.Instance) {
-		text += fmt.Sprintf("seen %v[%d] %s %v %v %v %v temporary %t fenced %t controller %q links %v record %.8q\n",
-			in.Key, in.Ordinal, in.ID, in.Value, in.Phase, in.Health, in.Role, in.Temporary, in.Fenced, in.Controller, in.Links, in.Record)
+		text += fmt.Sprintf("seen %v[%d] %s %v %v %v %v temporary %t fenced %t owner %q controller %q links %v record %.8q\n",
+			in.Key, in.Ordinal, in.ID, in.Value, in.Phase, in.Health, in.Role, in.Temporary, in.Fenced, in.Owner, in.Controller, in.Links, in.Record)
 	}
 	_, _ = c.Plan() // only for what it reports
 	return text + fmt.Sprintf("options %+v\napprove %v, unobserved %v", c.Options, c.Approve, c.Unobserved)

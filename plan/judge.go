@@ -88,7 +88,8 @@ type verdict struct {
 	repair, divergence diff.Impact // Impact, by the sort of finding
 
 	code     ReasonCode
-	cause    *group // whose content changed
+	cause    *group   // whose content changed
+	own      *verdict // without the content that this round changes
 	err      error
 	noDigest bool // so no write could be made
 	disposal Disposal

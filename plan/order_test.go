@@ -46,6 +46,15 @@ func TestLinks(t *testing.T) {
 		Desired:  resources{res("cf/cfg", 2), res("soft/app", 1, needs("uses cf/cfg content"))},
 		Order:    []string{"create cf/cfg < update soft/app < delete cf/cfg"},
 	}, {
+		Name:     "without a record, content changes only if the plan writes it",
+		Observed: instances{{Key: key("df/cfg"), ID: "c", Value: 1}, {Key: key("plain/app"), ID: "a", Value: 1}},
+		Kinds:    []plan.Kind{{Record: plan.NoRecord, SyncDelete: true}}, Report: func(in *observe.Instance) { in.Links = []observe.Link{} },
+		Desired: resources{
+			res("df/none", 1, count(0, nil)), res("df/extra", 1, needs("bound df/none")),
+			res("df/cfg", 1, needs("bound df/extra optional")), res("plain/app", 1, needs("uses df/cfg content")),
+		},
+		Want: `held df/extra: unavailable`,
+	}, {
 		Name:     "content is tracked through what tracks it",
 		Previous: resources{res("soft/cfg", 1), tracker, res("soft/top", 1, needs("uses soft/app content"))},
 		Desired:  resources{res("soft/cfg", 2), tracker, res("soft/top", 1, needs("uses soft/app content"))},
