@@ -138,7 +138,7 @@ func (b *builder) holdBarred(s *slot) {
 	if h == nil {
 		return
 	}
-	if g.resource.Mode == desired.External && h.Code == HoldForeign && b.elect(s.instances) == nil {
+	if g.resource.Mode == desired.External && h.Code == HoldForeign && !slices.ContainsFunc(s.instances, func(in instance) bool { return !in.is(terminating | temporary) }) {
 		h = newHold(s.target(), HoldUnavailable, "it is external, and does not exist", "create it")
 		h.quiet = b.onlyOptional(g)
 	}

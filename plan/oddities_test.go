@@ -24,6 +24,11 @@ func TestOddSnapshots(t *testing.T) {
 		}
 	}
 	for _, c := range []plantest.Case{{
+		Name:     "an external that has only a temporary name is missing",
+		Observed: instances{{Key: key("swap/db"), ID: "t", Temporary: true}},
+		Desired:  resources{res("swap/db", 1, external), res("soft/app", 1, needs("uses swap/db"))},
+		Want:     "held soft/app: blocked by swap/db\nheld swap/db: unavailable",
+	}, {
 		Name:     "what guarded a former key still does",
 		Previous: resources{res("df/a", 1, protect), res("data/b", 1)},
 		Desired:  resources{res("df/c", 2, formerly("df/a")), res("df/d", 2, formerly("data/b"))},

@@ -15,7 +15,7 @@ import (
 type audit struct {
 	*scenario
 	plan          *plan.Plan
-	start         []observe.Instance // the world as the plan saw it
+	seen, start   []observe.Instance // the world as the plan saw it, and as it was
 	before, after []observe.Instance // around the step
 	put           map[desired.Key]bool
 }
@@ -177,7 +177,7 @@ func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.Link == desired.Bound })
 	}
 	if op.Action != plan.Delete || op.Observed.Temporary || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
-		count(under(a.start, r), entangled) > 0 || count(under(a.after, r), present) > 0 {
+		count(under(a.seen, r), entangled) > 0 || count(under(a.after, r), present) > 0 {
 		return nil
 	}
 	return fmt.Errorf("%v is replaced create first, but has no instance", op.Key)
@@ -195,7 +195,7 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 	switch {
 	case is < was && is < n-unavailable:
 		return fmt.Errorf("%d of %d replicas are available, and only %d may be unavailable", is, n, unavailable)
-	case len(after) > len(before) && len(after) > len(under(a.start, r)) && len(after)-a.leftOver(r) > n+surge:
+	case len(after) > len(before) && len(after) > max(len(under(a.seen, r)), len(under(a.start, r))) && len(after)-a.leftOver(r) > n+surge:
 		return fmt.Errorf("there are %d replicas of %d, and only %d may be added", len(after), n, surge)
 	case is >= was || subject == nil || subject.Role != observe.Leader:
 	case rollout.Leader == desired.HandOver && n > 1:
@@ -209,15 +209,14 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 // leftOver counts the extra instances of a set that the plan does not remove,
 // being held, abandoned or someone else's. They are no part of its surge.
 func (a *audit) leftOver(r *desired.Resource) int {
-	n := count(under(a.start, r), present)
+	n := count(under(a.seen, r), present)
 	if slices.ContainsFunc(a.plan.Held(), func(h plan.Hold) bool { return h.Key == r.Key }) {
 		return n // any of them may be
 	}
 	for op := range a.plan.Operations() {
 		switch {
 		case op.Key != r.Key && !slices.Contains(r.Formerly, op.Key):
-		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil,
-			(op.Action == plan.Rename || op.Until == plan.UntilSeen) && op.Observed != nil && op.Observed.Temporary:
+		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
 			n++
 		case op.Action == plan.Delete && !op.Observed.Temporary && a.kind(op.Key.Kind).Dispose == nil:
 			n--

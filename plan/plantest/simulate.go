@@ -227,7 +227,7 @@ func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
 // walk carries out a plan in a random legal order, until it ends or crashes.
 func (r *run) walk(p *plan.Plan) (Promise, error) {
 	world := r.runtime.Observe()
-	a := audit{scenario: r.scenario, plan: p, start: r.seen, after: world, put: map[desired.Key]bool{}}
+	a := audit{scenario: r.scenario, plan: p, seen: r.seen, start: world, after: world, put: map[desired.Key]bool{}}
 	w := p.Walk()
 	var (
 		runnable []plan.Operation
