@@ -18,7 +18,7 @@ func (b *builder) holdLeader(g *group) {
 	if b.holdForUnseenLeader(g) || leader == nil {
 		return
 	}
-	removed := leader.slot == nil && len(g.slots) > 0 && !set.unbudgeted
+	removed := leader.slot == nil && g.staysInService()
 	if !leader.disturbed() || !g.budgeted() && !removed || leader.pinned != nil && leader.Fenced || leader.slot != nil && leader.slot.noStop {
 		return
 	}

@@ -37,8 +37,12 @@ func newSet(replicas *desired.Replicas, members []catalog.Member) *set {
 
 // budgeted reports whether the plan must keep a budget for g.
 func (g *group) budgeted() bool {
-	return g.set != nil && g.set.rollout != nil && !g.set.unbudgeted && len(g.slots) > 0 &&
-		(!g.kind.Startable || g.resource.State != desired.Stopped)
+	return g.set != nil && g.set.rollout != nil && g.staysInService()
+}
+
+// staysInService reports whether a set must go on serving while the plan runs.
+func (g *group) staysInService() bool {
+	return !g.set.unbudgeted && len(g.slots) > 0 && (!g.kind.Startable || g.resource.State != desired.Stopped)
 }
 
 // surgesByOrdinal reports whether g replaces a replica by adding one under a new

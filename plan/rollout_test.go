@@ -121,6 +121,11 @@ func TestRollouts(t *testing.T) {
 		Observed: instances{replica("df/db", 1, 1, leads), replica("df/db", 2, 2, unready), replica("df/db", 3, 2)}, Desired: three(oneByOne),
 		Order: []string{"await df/db[2] ready < hand-over df/db[1] < delete df/db[1]"},
 	}, {
+		Name:     "a set that is stopped needs no successor for a leader that leaves",
+		Observed: instances{replica("run/db", 1, 1), replica("run/db", 2, 1, leads)},
+		Desired:  resources{res("run/db", 1, members(oneByOne, ""), state(desired.Stopped))},
+		Order:    []string{"stop run/db[1] | delete run/db[2]", "no hand-over"},
+	}, {
 		Name:     "the leader in place",
 		Observed: db, Desired: three(&desired.Rollout{Leader: desired.InPlace, MaxUnavailable: desired.Number(3)}),
 		Order: []string{"await df/db[2] ready < delete df/db[1]", "await df/db[3] ready < delete df/db[1]", "delete df/db[2] | delete df/db[3]", "no hand-over"},
