@@ -99,10 +99,12 @@ func Convert(obj object.Map, version string) bool {
 
 // KeptAcrossVersions returns, as fieldsV1, what no apply can prune from an object once one of its managers
 // has written another version of the kind. The server converts the pruned object to each such version
-// to see what is left of it, and converting an autoscaler without a target gives it one.
+// to see what is left of it, and converting an autoscaler gives it a target and its required fields.
 func KeptAcrossVersions(kind schema.GroupKind) object.Map {
 	if kind != autoscalerKind {
 		return nil
 	}
-	return object.Map{"f:spec": object.Map{"f:" + cpuTargetField: object.Map{}, "f:" + metricsField: object.Map{}}}
+	return object.Map{"f:spec": object.Map{
+		"f:" + cpuTargetField: object.Map{}, "f:" + metricsField: object.Map{}, "f:maxReplicas": object.Map{}, "f:scaleTargetRef": object.Map{},
+	}}
 }

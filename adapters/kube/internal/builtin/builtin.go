@@ -3,6 +3,7 @@
 package builtin
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 
@@ -96,7 +97,7 @@ func (s strategy) decodeStored(obj object.Map) runtime.Object {
 func (s strategy) Store(obj, old object.Map) (object.Map, error) {
 	decoded, err := s.decode(obj)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(malformedQuantity(s.root, nil, obj), err)
 	}
 	setDefaults(decoded)
 	if old != nil {

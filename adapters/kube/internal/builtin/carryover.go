@@ -6,8 +6,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -34,6 +36,12 @@ func carryOver(old, next runtime.Object) {
 	case *corev1.Node:
 		if old.(*corev1.Node).Spec.ConfigSource == nil { //nolint:staticcheck // The server drops it because it is deprecated.
 			next.Spec.ConfigSource = nil //nolint:staticcheck // As above.
+		}
+	case *discoveryv1.EndpointSlice:
+		if !equality.Semantic.DeepEqual(old.(*discoveryv1.EndpointSlice).Endpoints, next.Endpoints) {
+			for i := range next.Endpoints {
+				next.Endpoints[i].DeprecatedTopology = nil // It can be kept, but not written.
+			}
 		}
 	case *corev1.Namespace:
 		next.Spec = old.(*corev1.Namespace).Spec

@@ -81,3 +81,21 @@ func DataHolders() (holders []schema.GroupKind) {
 	}
 	return holders
 }
+
+var podSpecPaths = map[schema.GroupKind]object.Pattern{
+	{Kind: "Pod"}:                        {"spec"},
+	{Kind: "PodTemplate"}:                {"template", "spec"},
+	{Kind: "ReplicationController"}:      {"spec", "template", "spec"},
+	{Group: "apps", Kind: "DaemonSet"}:   {"spec", "template", "spec"},
+	{Group: "apps", Kind: "Deployment"}:  {"spec", "template", "spec"},
+	{Group: "apps", Kind: "ReplicaSet"}:  {"spec", "template", "spec"},
+	{Group: "apps", Kind: "StatefulSet"}: {"spec", "template", "spec"},
+	{Group: "batch", Kind: "Job"}:        {"spec", "template", "spec"},
+	{Group: "batch", Kind: "CronJob"}:    {"spec", "jobTemplate", "spec", "template", "spec"},
+}
+
+// PodSpecPath returns where a kind keeps the spec of its pods, if it has one.
+func PodSpecPath(kind schema.GroupKind) (object.Pattern, bool) {
+	path, ok := podSpecPaths[kind]
+	return path, ok
+}

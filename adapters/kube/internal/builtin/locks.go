@@ -40,7 +40,7 @@ func locks(old, next runtime.Object, minor int) []rule.Lock {
 	case *batchv1.Job:
 		return jobLocks(old, next.(*batchv1.Job), minor)
 	case *corev1.Pod:
-		return podLocks(&old.Spec, &next.(*corev1.Pod).Spec)
+		return append(podLocks(&old.Spec, &next.(*corev1.Pod).Spec), podAnnotationLock(old, next.(*corev1.Pod)))
 	case *corev1.Service:
 		return serviceLocks(&old.Spec, &next.(*corev1.Service).Spec)
 	case *corev1.ConfigMap:

@@ -3,12 +3,14 @@ package builtin
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 )
 
@@ -32,6 +34,19 @@ func podLocks(old, next *corev1.PodSpec) []rule.Lock {
 		allow(narrows(requiredTerms(next), requiredTerms(old)), "spec.affinity.nodeAffinity")
 	}
 	return []rule.Lock{immutableExcept("spec", mutable...)}
+}
+
+// podAnnotationLock locks the annotations that stand for parts of a Pod's spec, or for its origin.
+func podAnnotationLock(old, next *corev1.Pod) rule.Lock {
+	lock := rule.Lock{Effect: rule.Replace, Reason: immutableReason}
+	for _, pod := range []*corev1.Pod{old, next} {
+		for key := range pod.Annotations {
+			if key == corev1.MirrorPodAnnotationKey || strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix) {
+				lock.Paths = append(lock.Paths, object.Pattern{"metadata", "annotations", key})
+			}
+		}
+	}
+	return lock
 }
 
 func containsAll[T comparable](list, wanted []T) bool {
@@ -97,5 +112,19 @@ func jobLocks(old, next *batchv1.Job, minor int) []rule.Lock {
 		immutable("spec.selector", "spec.completionMode", "spec.podFailurePolicy", "spec.backoffLimitPerIndex",
 			"spec.managedBy", "spec.successPolicy"),
 		immutableIf(!elastic, "spec.completions"),
+		generatedLabelLocks(old),
 	)
+}
+
+// generatedLabelLocks locks the labels that the server gave a Job's template. An apply that withdraws all of its
+// own labels takes these along, and only a new Job gets them back.
+func generatedLabelLocks(job *batchv1.Job) []rule.Lock {
+	if ptr.Deref(job.Spec.ManualSelector, false) {
+		return nil
+	}
+	lock := rule.Lock{Effect: rule.Replace, Reason: immutableReason}
+	for _, key := range []string{batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name"} {
+		lock.Paths = append(lock.Paths, object.Pattern{"spec", "template", "metadata", "labels", key})
+	}
+	return []rule.Lock{lock}
 }

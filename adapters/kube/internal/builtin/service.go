@@ -160,11 +160,19 @@ func serviceLocks(old, next *corev1.ServiceSpec) []rule.Lock {
 			paths = append(paths, "spec.ipFamilies")
 		}
 	}
+	// A headless Service can never be given the address that these types need.
+	if isHeadless(old) && hasNodePorts(next) {
+		paths = append(paths, "spec.type")
+	}
 	if both(isLoadBalancer) {
 		paths = append(paths, "spec.loadBalancerClass")
 	}
 	if both(hasHealthCheckPort) {
 		paths = append(paths, "spec.healthCheckNodePort")
 	}
-	return immutable(paths...)
+	list := immutable(paths...)
+	if slices.Contains(paths, "spec.ipFamilies") && !containsAll(old.IPFamilies, next.IPFamilies) {
+		list = append(list, forbidden("spec.ipFamilies", "it is immutable, and the cluster may not have that family; if it has, delete the Service"))
+	}
+	return list
 }

@@ -10,6 +10,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -104,6 +105,11 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		f.check(!ptr.Equal(p.PersistentVolumeName, new("")), at.Child("persistentVolumeName"), "cannot be empty")
 	case *storagev1.StorageClass:
 		f.check(*p.ReclaimPolicy != corev1.PersistentVolumeReclaimRecycle, at.Child("reclaimPolicy"), "must be Delete or Retain")
+	case *storagev1.CSINodeDriver:
+		f.check(!slices.Contains(p.TopologyKeys, ""), at.Child("topologyKeys"), "cannot hold an empty key")
+	case *eventsv1.Event:
+		inDefault := p.Namespace == "" || p.Namespace == metav1.NamespaceDefault || p.Namespace == metav1.NamespaceSystem
+		f.check(p.Regarding.Namespace != "" || inDefault, at.Child("regarding", "namespace"), "is required in this namespace")
 	case *corev1.NodeSpec:
 		f.cidrs(p.PodCIDRs, at.Child("podCIDRs"))
 	case *networkingv1.ServiceCIDRSpec:
@@ -133,6 +139,7 @@ func (f *faults) service(s *corev1.ServiceSpec, at *field.Path) {
 	f.check(hasClusterIP(s) || s.ExternalName != "", at.Child("externalName"), "is required")
 	f.check(hasClusterIP(s) || s.ClusterIP == "", at.Child("clusterIP"), "cannot be set for an ExternalName Service")
 	f.check(s.ClusterIP == "" || isHeadless(s) || net.ParseIP(s.ClusterIP) != nil, at.Child("clusterIP"), "must be an IP address or None")
+	f.check(len(s.ClusterIPs) == 0 || s.ClusterIPs[0] == s.ClusterIP, at.Child("clusterIPs"), "must start with clusterIP")
 	f.check(isLoadBalancer(s) || s.LoadBalancerClass == nil, at.Child("loadBalancerClass"), "is only for a LoadBalancer")
 	f.check(isLoadBalancer(s) || s.AllocateLoadBalancerNodePorts == nil, at.Child("allocateLoadBalancerNodePorts"), "is only for a LoadBalancer")
 	f.check(takesExternalTraffic(s) || s.ExternalTrafficPolicy == "", at.Child("externalTrafficPolicy"), "is only for a Service that takes external traffic")

@@ -20,6 +20,10 @@ func (f *faults) podPart(part any, at *field.Path) {
 	case *corev1.PodSpec:
 		f.check(p.DNSPolicy != corev1.DNSNone || p.DNSConfig != nil, at.Child("dnsConfig"), "is required when dnsPolicy is None")
 		f.check(ptr.Deref(p.ActiveDeadlineSeconds, 1) > 0, at.Child("activeDeadlineSeconds"), "must be positive")
+		f.containers(p, at)
+	case *corev1.DownwardAPIVolumeFile:
+		f.check((p.FieldRef == nil) != (p.ResourceFieldRef == nil), at, "must set either fieldRef or resourceFieldRef")
+		f.check(p.ResourceFieldRef == nil || p.ResourceFieldRef.ContainerName != "", at.Child("resourceFieldRef", "containerName"), "is required")
 	case *corev1.EnvVar:
 		f.check(p.Value == "" || p.ValueFrom == nil, at, "cannot set both value and valueFrom")
 	case *corev1.Toleration:
@@ -33,6 +37,20 @@ func (f *faults) podPart(part any, at *field.Path) {
 		for name, limit := range p.Limits {
 			request := p.Requests[name]
 			f.check(request.Cmp(limit) <= 0, at, "cannot request more than its limit")
+		}
+	}
+}
+
+func (f *faults) containers(spec *corev1.PodSpec, at *field.Path) {
+	for i, c := range spec.InitContainers {
+		probed := c.LivenessProbe != nil || c.ReadinessProbe != nil || c.StartupProbe != nil
+		f.check(!probed || ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways,
+			at.Child("initContainers").Index(i), "can have probes only if its restartPolicy is Always")
+	}
+	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, claim := range c.Resources.Claims {
+			declared := slices.ContainsFunc(spec.ResourceClaims, func(d corev1.PodResourceClaim) bool { return d.Name == claim.Name })
+			f.check(declared, at.Child("resourceClaims"), "must have the claim "+claim.Name+", which "+c.Name+" uses")
 		}
 	}
 }
@@ -77,6 +95,8 @@ func (f *faults) workloadPart(part any, at *field.Path) {
 		f.check(!generated || *p.Spec.ManualSelector, at.Child("spec", "selector"), "is for the server to set, as are the controller-uid labels")
 	case *batchv1.PodFailurePolicyRule:
 		f.check((p.OnExitCodes == nil) != (p.OnPodConditions == nil), at, "must set either onExitCodes or onPodConditions")
+	case *batchv1.SuccessPolicyRule:
+		f.check(p.SucceededCount != nil || p.SucceededIndexes != nil, at, "must set succeededCount or succeededIndexes")
 	case *appsv1.ControllerRevision:
 		f.check(bytes.HasPrefix(p.Data.Raw, []byte("{")), at.Child("data"), "must be an object")
 	case *batchv1.JobSpec:
@@ -105,6 +125,10 @@ func (f *faults) job(spec *batchv1.JobSpec, at *field.Path) {
 	f.check(!indexed || spec.Completions != nil, at.Child("completions"), "is required for an Indexed Job")
 	f.check(indexed || spec.BackoffLimitPerIndex == nil, at.Child("backoffLimitPerIndex"), "is only for an Indexed Job")
 	f.check(indexed || spec.SuccessPolicy == nil, at.Child("successPolicy"), "is only for an Indexed Job")
+	if spec.MaxFailedIndexes != nil {
+		f.check(spec.BackoffLimitPerIndex != nil, at.Child("backoffLimitPerIndex"), "is required with maxFailedIndexes")
+		f.check(*spec.MaxFailedIndexes <= ptr.Deref(spec.Completions, 0), at.Child("maxFailedIndexes"), "cannot exceed completions")
+	}
 	at, policy := at.Child("template", "spec"), spec.Template.Spec.RestartPolicy
 	f.mounts(&spec.Template.Spec, nil, at)
 	f.check(policy != corev1.RestartPolicyAlways, at.Child("restartPolicy"), "must be OnFailure or Never")

@@ -3,6 +3,7 @@ package custom
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -56,8 +57,13 @@ func Define(crd object.Map) (*Definition, error) {
 		ConvertsByWebhook: spec.Conversion != nil && spec.Conversion.Strategy == apiextensionsv1.WebhookConverter,
 		versions:          make(map[string]func() *rule.Type, len(spec.Versions)),
 	}
-	for _, version := range spec.Versions {
-		d.versions[version.Name] = sync.OnceValue(func() *rule.Type { return compile(version) })
+	stored := slices.IndexFunc(spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+	for i, version := range spec.Versions {
+		var storage *apiextensionsv1.CustomResourceValidation
+		if stored >= 0 && stored != i && !d.ConvertsByWebhook {
+			storage = spec.Versions[stored].Schema
+		}
+		d.versions[version.Name] = sync.OnceValue(func() *rule.Type { return compile(version, storage) })
 	}
 	return d, nil
 }
@@ -70,16 +76,25 @@ func (d *Definition) Lookup(version string) *rule.Type {
 	return nil
 }
 
-func compile(version apiextensionsv1.CustomResourceDefinitionVersion) *rule.Type {
-	if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+// structuralSchema returns nil if there is no schema, or it is not structural.
+func structuralSchema(declared *apiextensionsv1.CustomResourceValidation) *structural.Structural {
+	if declared == nil || declared.OpenAPIV3Schema == nil {
 		return nil
 	}
 	var props apiextensions.JSONSchemaProps
-	if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil) != nil {
+	if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(declared.OpenAPIV3Schema, &props, nil) != nil {
 		return nil
 	}
 	root, err := structural.NewStructural(&props)
 	if err != nil || len(structural.ValidateStructural(nil, root)) > 0 {
+		return nil
+	}
+	return root
+}
+
+func compile(version apiextensionsv1.CustomResourceDefinitionVersion, storage *apiextensionsv1.CustomResourceValidation) *rule.Type {
+	root := structuralSchema(version.Schema)
+	if root == nil {
 		return nil
 	}
 	merge, err := mergeSchema(root)
@@ -90,6 +105,6 @@ func compile(version apiextensionsv1.CustomResourceDefinitionVersion) *rule.Type
 		Schema:         merge,
 		Shape:          shape.FromSchema(merge),
 		SeparateStatus: version.Subresources != nil && version.Subresources.Status != nil,
-		Strategy:       newStrategy(root),
+		Strategy:       newStrategy(root, structuralSchema(storage)),
 	}
 }

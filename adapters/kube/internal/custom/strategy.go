@@ -2,7 +2,6 @@ package custom
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,37 +25,35 @@ import (
 type strategy struct {
 	root    *structural.Structural
 	openAPI func() validation.SchemaValidator
-	// Rules that read oldSelf are transition rules. Those that ask for sameness make a field immutable.
-	// Those that ask for an order ("may only grow") guard something that recreating would destroy.
-	allRules, samenessRules, orderRules func() *cel.Validator
+	// storage is the schema of the version in which objects are kept, if that is another and needs no webhook.
+	storage *structural.Structural
+
+	allRules, samenessRules, guardRules func() *cel.Validator
 }
 
-var comparesOrder = regexp.MustCompile(`[<>]|compareTo|isLessThan|isGreaterThan`)
-
-func newStrategy(root *structural.Structural) *strategy {
-	transitions := func(ordered bool) func(string) bool {
-		return func(text string) bool {
-			return strings.Contains(text, "oldSelf") && comparesOrder.MatchString(text) == ordered
-		}
+func newStrategy(root, storage *structural.Structural) *strategy {
+	costing := func(effect rule.Effect) func(apiextensionsv1.ValidationRule) bool {
+		return func(r apiextensionsv1.ValidationRule) bool { return effectOfBreaking(r) == effect }
 	}
 	return &strategy{
-		root: root,
+		root:    root,
+		storage: storage,
 		openAPI: sync.OnceValue(func() validation.SchemaValidator {
 			return validation.NewSchemaValidatorFromOpenAPI(root.ToKubeOpenAPI())
 		}),
-		allRules:      validator(root, func(string) bool { return true }),
-		samenessRules: validator(root, transitions(false)),
-		orderRules:    validator(root, transitions(true)),
+		allRules:      validator(root, func(apiextensionsv1.ValidationRule) bool { return true }),
+		samenessRules: validator(root, costing(rule.Replace)),
+		guardRules:    validator(root, costing(rule.Forbidden)),
 	}
 }
 
 // validator compiles the rules that keep accepts.
-func validator(root *structural.Structural, keep func(text string) bool) func() *cel.Validator {
+func validator(root *structural.Structural, keep func(apiextensionsv1.ValidationRule) bool) func() *cel.Validator {
 	return sync.OnceValue(func() *cel.Validator {
 		filtered := root.DeepCopy()
 		filter := structural.Visitor{Structural: func(s *structural.Structural) bool {
 			s.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), func(r apiextensionsv1.ValidationRule) bool {
-				return !keep(r.Rule)
+				return !keep(r)
 			})
 			return true
 		}}
@@ -76,6 +73,11 @@ func (s *strategy) Store(obj, _ object.Map) (object.Map, error) {
 		return nil, err
 	}
 	defaulting.Default(stored, s.root)
+	if s.storage != nil { // Only what both versions declare survives the way to storage and back.
+		pruning.Prune(stored, s.storage, true)
+		defaulting.Default(stored, s.storage)
+		pruning.Prune(stored, s.root, true)
+	}
 	return stored, nil
 }
 
@@ -94,7 +96,7 @@ func (s *strategy) Locks(old, next object.Map, _ int) []rule.Lock {
 		}
 	}
 	add(s.samenessRules(), rule.Replace)
-	add(s.orderRules(), rule.Forbidden)
+	add(s.guardRules(), rule.Forbidden)
 	return locks
 }
 

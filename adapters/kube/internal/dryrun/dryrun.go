@@ -57,6 +57,9 @@ const (
 	// UnknownFields means that the manager states, or used to state, fields that the schema lacks.
 	// The changes to all other fields are there.
 	UnknownFields Doubt = "the schema lacks some of the fields"
+	// DisabledFields means that the server has dropped stated fields, as their feature gate is off.
+	// The changes to all other fields are there.
+	DisabledFields Doubt = "the server drops some of the fields"
 	// NoSchema means that the kind, or this version of it, is not known. No changes are given.
 	NoSchema Doubt = "there is no schema for this kind"
 	// OtherVersion means that the live object was read, or last applied, in a version that only the

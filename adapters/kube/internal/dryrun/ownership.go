@@ -20,19 +20,25 @@ func TouchedByOthers(req Request, path object.Path) bool {
 }
 
 // owns reports whether fieldsV1 has a path, something below it, or an atomic value above it.
-func owns(fields object.Map, path object.Path) bool {
-	if fields == nil || len(path) == 0 || len(fields) == 0 {
-		return fields != nil
+func owns(fields object.Map, path object.Path) bool { return follow(fields, path, true) }
+
+// names reports whether fieldsV1 has a path, or something below it.
+func names(fields object.Map, path object.Path) bool { return follow(fields, path, false) }
+
+// follow goes down fieldsV1 along a path. If they end before it does, the answer is atLeaf.
+func follow(fields object.Map, path object.Path, atLeaf bool) bool {
+	if len(path) == 0 || len(fields) == 0 {
+		return fields != nil && (len(path) == 0 || atLeaf)
 	}
 	step := path[0]
 	if !step.IsItem {
-		return owns(object.Child(fields, "f:"+step.Field), path[1:])
+		return follow(object.Child(fields, "f:"+step.Field), path[1:], atLeaf)
 	}
 	for name := range fields {
 		key, isKeyed := itemFields(name)
 		differs := func(field object.KeyField) bool { return !object.Equal(key[field.Name], field.Value) }
 		isAnother := isKeyed && slices.ContainsFunc(step.Key, differs)
-		if name != "." && !isAnother && owns(object.Child(fields, name), path[1:]) {
+		if name != "." && !isAnother && follow(object.Child(fields, name), path[1:], atLeaf) {
 			return true
 		}
 	}

@@ -66,11 +66,12 @@ func (s *simulation) run(dropped object.Pattern) ([]Change, error) {
 	}
 	changes := append(compare(s.t.Shape, old, next), s.unknown...)
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return s.req.Ignore.Covers(c.Path) })
-	slices.SortStableFunc(changes, func(a, b Change) int { return comparePaths(a.Path, b.Path) })
-	if len(changes) == 0 {
-		return nil, nil
+	changes, untried := s.setGatedAside(changes)
+	if len(changes) > 0 {
+		s.classify(changes, old, next)
 	}
-	s.classify(changes, old, next)
+	changes = append(changes, untried...)
+	slices.SortStableFunc(changes, func(a, b Change) int { return comparePaths(a.Path, b.Path) })
 	return changes, nil
 }
 

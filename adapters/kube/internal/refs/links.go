@@ -92,19 +92,6 @@ func subjectKind(holder any) schema.GroupKind {
 	return schema.GroupKind{}
 }
 
-// podSpecs says where each kind keeps the spec of its pods.
-var podSpecs = map[schema.GroupKind][]string{
-	kind("Pod"):                   {"spec"},
-	kind("PodTemplate"):           {"template", "spec"},
-	kind("ReplicationController"): {"spec", "template", "spec"},
-	kind("DaemonSet.apps"):        {"spec", "template", "spec"},
-	kind("Deployment.apps"):       {"spec", "template", "spec"},
-	kind("ReplicaSet.apps"):       {"spec", "template", "spec"},
-	kind("StatefulSet.apps"):      {"spec", "template", "spec"},
-	kind("Job.batch"):             {"spec", "template", "spec"},
-	kind("CronJob.batch"):         {"spec", "jobTemplate", "spec", "template", "spec"},
-}
-
 var containerLinks = slices.Concat(
 	to(configMap, "env.valueFrom.configMapKeyRef.name", "envFrom.configMapRef.name"),
 	to(secret, "env.valueFrom.secretKeyRef.name", "envFrom.secretRef.name"),

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
@@ -53,7 +54,7 @@ func Of(obj object.Map, catalog kinds.Catalog) ([]Ref, error) {
 	if crd, ok := catalog.Definition(f.self.GroupKind()); ok {
 		f.add(Ref{To: crd, Ready: true, Contains: true})
 	}
-	if path, ok := podSpecs[f.self.GroupKind()]; ok {
+	if path, ok := builtin.PodSpecPath(f.self.GroupKind()); ok {
 		f.follow(object.Get(obj, path...), podLinks)
 	}
 	f.follow(obj, links[f.self.GroupKind()])
