@@ -36,16 +36,20 @@ func (b *builder) holdLeader(g *group) {
 		return // it is mended first, like any other
 	}
 	set.leader = leader
+	handsOver := policy == desired.HandOver && (removed || len(g.slots) > 1)
+	if handsOver {
+		set.successor = g.successorTo(leader)
+	}
+	stranded := handsOver && set.successor == nil
 	for s := range each(g.slots) {
-		if s != leader.slot && s.held != nil && s.held.Code != HoldLeft && (leader.slot == nil || leader.slot.held == nil) {
+		// A leader that is held itself is only paused, and needs no more than a successor.
+		if s != leader.slot && s.held != nil && s.held.Code != HoldLeft && (stranded || leader.slot == nil || leader.slot.held == nil) {
 			b.holdDisruption(leader, blockedBy(leader.target(), "it is the leader, and goes after "+s.target().String()+", which is held", s.held))
 			return
 		}
 	}
-	if policy == desired.HandOver && (removed || len(g.slots) > 1) {
-		if set.successor = g.successorTo(leader); set.successor == nil {
-			b.holdDisruption(leader, newHold(leader.target(), HoldNoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
-		}
+	if stranded {
+		b.holdDisruption(leader, newHold(leader.target(), HoldNoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"))
 	}
 }
 
