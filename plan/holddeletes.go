@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
+)
+
+// holdDeletes holds each deletion that is not allowed for its own sake.
+func (b *builder) holdDeletes() {
+	deletes := false
+	for in := range each(b.instances) {
+		if !in.deleted() && in.fate != forgotten || in.why() != nil {
+			continue
+		}
+		h := in.leftAlone(in.target())
+		switch {
+		case h != nil:
+		case in.outdated == ReasonPruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
+			h = newHold(in.target(), HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
+		case in.fate == forgotten:
+		case in.is(protected):
+			h = b.unapproved(in, toDelete, HoldProtected, "it is protected, and would be deleted: "+b.explain(in).Message)
+		case in.is(retained):
+			h = b.unapproved(in, toDelete, HoldProtected, "it is retained, and would be deleted: "+b.explain(in).Message)
+		case in.group.kind.HoldsData:
+			h = b.unapproved(in, toDelete, HoldNeedsApproval, "it holds data, and would be deleted: "+b.explain(in).Message)
+		}
+		if h != nil {
+			b.pin(in, h)
+		}
+		deletes = true
+	}
+	if deletes {
+		b.holdSharedIDs()
+	}
+}
+
+// holdSharedIDs keeps an instance from being deleted while it is also listed as another.
+func (b *builder) holdSharedIDs() {
+	if b.sharedIDs == nil {
+		b.sharedIDs = append([][]int32{}, catalog.Repeats(len(b.instances), func(i int32) string { return b.instances[i].ID })...)
+		slices.SortFunc(b.sharedIDs, slices.Compare)
+	}
+	for _, same := range b.sharedIDs {
+		for _, i := range same {
+			in := &b.instances[i]
+			// Two kinds may be two views of one object, and that may go if neither stays.
+			j := slices.IndexFunc(same, func(j int32) bool {
+				other := &b.instances[j]
+				return other != in && (other.Key.Kind == in.Key.Kind || !other.doomed() || b.wanted(other.group))
+			})
+			if j >= 0 && in.deleted() {
+				message := "it has the id of " + b.instances[same[j]].target().String()
+				b.pin(in, newHold(in.target(), HoldAmbiguous, message, "list each instance once, with its own id"))
+			}
+		}
+	}
+}
+
+// holdPrunes has prunes wait while a put is held: what is pruned may be what
+// that put is to take the place of.
+func (b *builder) holdPrunes() {
+	if !b.options.Prune || b.options.PruneEagerly || b.options.Destroy {
+		return
+	}
+	for s := range each(b.slots) {
+		h := s.held
+		if h == nil || h.quiet || h.root.Code == HoldLeft || s.group.resource.Mode != desired.Managed {
+			continue
+		}
+		for g := range each(b.groups[len(b.spec.Resources):]) {
+			for in := range each(g.instances) {
+				if in.fate == late && in.pinned == nil || in.fate == forgotten {
+					b.pin(in, blockedBy(in.target(), "prunes wait for "+s.target().String()+", which is held", h))
+				}
+			}
+		}
+		return
+	}
+}

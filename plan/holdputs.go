@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// holdBarred holds a slot that has something in it which may not be touched.
+func (b *builder) holdBarred(s *slot) {
+	g := s.group
+	h := g.barrier
+	for in := range each(s.instances) {
+		if h == nil && in.is(untouchable) && (!in.is(terminating) || !in.isForeign()) {
+			h = in.pinned
+		}
+	}
+	if h == nil {
+		return
+	}
+	if g.resource.Mode == desired.External && h.Code == HoldForeign && !slices.ContainsFunc(s.instances, func(in instance) bool { return !in.is(terminating | temporary) }) {
+		h = newHold(s.target(), HoldUnavailable, "it is external, and does not exist", "create it")
+		h.quiet = b.onlyOptional(g)
+	}
+	s.held, s.outcome, s.noStop, s.noStart = h, b.slotOutcome(s), true, true
+	b.list(h)
+}
+
+// onlyOptional reports whether g is in the spec only for needs that can do without it.
+func (b *builder) onlyOptional(g *group) bool {
+	dependents := b.dependentsOf(g)
+	return len(dependents) > 0 && !slices.ContainsFunc(dependents, func(d dependent) bool { return !d.need.Is(optional) })
+}
+
+// leftAlone returns a hold if the options or a fence keep the plan off an instance.
+func (in *instance) leftAlone(target Target) *hold {
+	switch {
+	case in.group.policy == leave:
+		return newHold(target, HoldLeft, "it is left alone", "remove it from Options.Leave")
+	case in.Fenced:
+		return newHold(target, HoldLeft, "it is fenced", "lift the fence")
+	}
+	return nil
+}
+
+func (b *builder) holdOwnWork(s *slot) {
+	if s.current == nil || s.noStop && s.noStart {
+		return
+	}
+	busy, left := s.work != nil, s.current
+	for in := range each(s.instances) {
+		busy = busy || in.deleted()
+	}
+	for in := range each(s.instances) {
+		if busy && in.Fenced && !in.is(terminating) {
+			left = in
+		}
+	}
+	if busy && (left.Fenced || s.group.policy == leave) {
+		s.noStop, s.noStart, b.heldMore = true, true, true
+		b.holdSlot(s, left.leftAlone(s.target()))
+	}
+	if s.held != nil {
+		return
+	}
+
+	if former, present := s.namesakes(); former != nil {
+		message := "it exists, and so does " + former.Key.String() + ", which it formerly was"
+		s.noStop, s.noStart = true, true
+		b.holdSlot(s, newHold(present.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly"))
+		return
+	}
+
+	judged := s.current
+	if s.work != nil && s.work.old != nil {
+		judged = s.work.old
+	}
+	switch v := judged.verdict; {
+	case v != nil && v.noDigest && s.work.puts():
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend its kind's Digest"))
+	case v.impact() == diff.Forbidden && !judged.is(temporary) && (judged != s.current || judged.impact() == diff.Forbidden):
+		b.holdSlot(s, newHold(s.target(), HoldForbidden, v.String(), "undo that change"))
+	case v.inconclusive() && judged == s.current && s.group.policy != keep:
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
+	case s.work.puts():
+		b.holdUnmet(s)
+		b.holdUndigestible(s)
+	}
+}
+
+// holdUndigestible holds a first create for which the kind's own digest fails,
+// before anything is deleted for its sake.
+func (b *builder) holdUndigestible(s *slot) {
+	if s.group.kind.Digest == nil || !s.work.create || s.work.old != nil {
+		return
+	}
+	_, err := b.digest(s.group, s.member, s.ordinal, func() (links []observe.Link) {
+		for _, n := range b.needs(s.group, s.member) {
+			if to := &b.groups[n.To]; desired.Link(n.Link) == desired.Bound && to.exists {
+				links = append(links, observe.Link{On: *to.key, Link: desired.Bound})
+			}
+		}
+		return links
+	})
+	if err != nil {
+		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, "its digest: "+err.Error(), "mend its kind's Digest"))
+	}
+}
+
+// namesakes returns an instance under a former key and one under the present
+// key, unless the second is just the successor of the first.
+func (s *slot) namesakes() (former, present *instance) {
+	for in := range each(s.instances) {
+		switch {
+		case in.is(terminating | temporary):
+		case in.is(moved):
+			former = in
+		default:
+			present = in
+		}
+	}
+	if former == nil || present == nil {
+		return nil, nil
+	}
+	k := s.group.kind
+	if (k.Replace == CreateFirst || k.Dispose != nil) && former.outdated != ReasonDuplicate && former.outdated != noReason {
+		return nil, nil
+	}
+	return former, present
+}
+
+// holdUnmet holds a slot that needs an instance which will not be there.
+func (b *builder) holdUnmet(s *slot) {
+	for _, n := range b.needs(s.group, s.member) {
+		to := &b.groups[n.To]
+		if to.exists || n.Is(optional) || to.resource.Mode == desired.Task ||
+			desired.Link(n.Link) == desired.Uses && (!n.Is(catalog.Ready) || len(to.slots) == 0) {
+			continue
+		}
+		message := "it needs " + to.key.String() + ", which has no instance"
+		if len(to.slots) == 0 {
+			b.holdSlot(s, newHold(s.target(), HoldUnavailable, message, "give that a replica"))
+		} else {
+			b.holdSlot(s, blockedBy(s.target(), message, to.slots[0].held))
+		}
+	}
+}
