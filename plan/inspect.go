@@ -35,6 +35,9 @@ func (b *builder) inspect() {
 		}
 		in.ties = b.appendTies(ties, in, &record)
 		ties = in.ties[len(in.ties):]
+		for t := range each(in.ties) {
+			b.strayTies = b.strayTies || t.to != nil && !names(b.needs(in.group, in.member), t.group, t.link)
+		}
 
 		if b.isJudged(in) {
 			b.judge(in, &record)

@@ -57,12 +57,12 @@ func (b *builder) untangle() {
 			continue
 		}
 		for t := range each(in.ties) {
-			both := in.deleted() && t.to != nil && t.to.deleted()
+			both := (b.strayTies || t.link == desired.Attached) && in.deleted() && t.to != nil && t.to.deleted()
 			t.undone = both && t.link == desired.Attached && in.fate != early && t.to.fate >= awaited
 			tangled = tangled || both
 		}
 	}
-	if !tangled {
+	if !tangled || !b.strayTies {
 		return
 	}
 	for _, link := range []desired.Link{desired.Attached, desired.Bound} {
@@ -92,11 +92,11 @@ func (b *builder) cyclicTies() (cyclic []*tie) {
 		}
 	}
 	holding := graph.Gather(len(b.instances), func(yield func(int32, int32) bool) {
-		ties(func(t *tie) bool { return yield(t.from.index, t.to.index) })
+		ties(func(t *tie) bool { return yield(t.from.index, t.toIndex) })
 	})
 	label := graph.Components(&holding)
 	for t := range ties {
-		if label[t.from.index] == label[t.to.index] {
+		if label[t.from.index] == label[t.toIndex] {
 			cyclic = append(cyclic, t)
 		}
 	}

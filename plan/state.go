@@ -34,6 +34,9 @@ type builder struct {
 	issued    map[catalog.Address][]*observe.Issued
 	contents  []string // by group: what a content link to it records
 
+	// Unless some binding or attachment is not in the spec, they form no cycle.
+	strayTies bool
+
 	round    int
 	holds    []*hold
 	newHolds []task                // not yet passed on to what they affect
@@ -170,6 +173,7 @@ type tie struct {
 	from     *instance
 	to       *instance // nil if that is gone
 	group    *group
+	toIndex  int32 // to.index, or -1, without a cache miss
 	link     desired.Link
 	observed bool
 	undone   bool // in this round's plan
@@ -265,7 +269,7 @@ func (b *builder) holdersOf(in *instance) []*tie {
 		b.holders = graph.Gather(len(b.instances), func(yield func(int32, *tie) bool) {
 			for from := range each(b.instances) {
 				for t := range each(from.ties) {
-					if t.to != nil && !yield(t.to.index, t) {
+					if t.to != nil && !yield(t.toIndex, t) {
 						return
 					}
 				}

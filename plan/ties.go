@@ -78,14 +78,8 @@ func sortTies(ties []tie) []tie {
 	if ordered {
 		return ties
 	}
-	target := func(t tie) int32 {
-		if t.to == nil {
-			return -1
-		}
-		return t.to.index
-	}
 	order := func(x, y tie) int {
-		return cmp.Or(cmp.Compare(x.group.index, y.group.index), cmp.Compare(x.link, y.link), cmp.Compare(target(x), target(y)))
+		return cmp.Or(cmp.Compare(x.group.index, y.group.index), cmp.Compare(x.link, y.link), cmp.Compare(x.toIndex, y.toIndex))
 	}
 	slices.SortStableFunc(ties, order)
 	return slices.CompactFunc(ties, func(x, y tie) bool { return order(x, y) == 0 })
@@ -94,7 +88,7 @@ func sortTies(ties []tie) []tie {
 // appendTie resolves a link to group g. Without an id, it may mean any instance
 // of the replica that it names, so it ties them all.
 func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Link, observed bool) []tie {
-	t := tie{from: in, group: g, link: link.Link, observed: observed}
+	t := tie{from: in, group: g, toIndex: -1, link: link.Link, observed: observed}
 	if link.Link == desired.Uses {
 		if g == in.group || g == &b.nowhere {
 			return dst
@@ -104,7 +98,7 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 	if t.to = b.withID(g, link); t.to == in {
 		return dst
 	} else if t.to != nil {
-		t.group = t.to.group
+		t.group, t.toIndex = t.to.group, t.to.index
 		return append(dst, t)
 	}
 	start, candidates := len(dst), g.instances
@@ -117,7 +111,7 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 			break
 		}
 		if c != in && (!c.is(temporary) || in.is(phantom)) && (link.ID == "" || c.ID == "") {
-			t.to = c
+			t.to, t.toIndex = c, c.index
 			dst = append(dst, t)
 		}
 	}
