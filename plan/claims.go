@@ -73,14 +73,14 @@ func (b *builder) claimantsOf(claim string) []*instance {
 // newClaims returns the claims that a slot's puts take.
 func (b *builder) newClaims(s *slot) (claims []string) {
 	w, in, g := s.work, s.current, s.group
-	// A stopped instance may have let go of a port, say, that its start takes again.
 	renames := w != nil && w.rename // a claim may be its name
+	// A stopped instance may have let go of a port, say, that its start takes again.
 	if !s.arrives() && !renames && (w == nil || w.write == noAction) && !b.starts(s) {
 		return nil
 	}
 	wanted := g.claims(s.member, in.ordinal)
 	switch {
-	case renames && in.is(moved):
+	case renames && in.is(moved): // it takes its new name, even if it is kept
 	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
 		wanted = in.record().Claims // it stays as it was made
 	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.ordinal == s.ordinal:

@@ -57,12 +57,11 @@ func (b *builder) untangle() {
 			continue
 		}
 		for t := range each(in.ties) {
-			both := (b.strayTies || t.link == desired.Attached) && in.deleted() && t.to != nil && t.to.deleted()
-			t.undone = both && t.link == desired.Attached && in.fate != early && t.to.fate >= awaited
-			tangled = tangled || both
+			t.undone = t.link == desired.Attached && t.bothDeleted() && in.fate != early && t.to.fate >= awaited
+			tangled = tangled || b.strayTies && t.bothDeleted()
 		}
 	}
-	if !tangled || !b.strayTies {
+	if !tangled {
 		return
 	}
 	for _, link := range []desired.Link{desired.Attached, desired.Bound} {
@@ -80,12 +79,14 @@ func (b *builder) untangle() {
 	}
 }
 
+func (t *tie) bothDeleted() bool { return t.from.deleted() && t.to != nil && t.to.deleted() }
+
 // cyclicTies returns the ties between deleted instances that are on a cycle.
 func (b *builder) cyclicTies() (cyclic []*tie) {
 	ties := func(yield func(*tie) bool) {
 		for in := range each(b.instances) {
 			for t := range each(in.ties) {
-				if in.deleted() && t.to != nil && t.to.deleted() && !t.undone && !yield(t) {
+				if t.bothDeleted() && !t.undone && !yield(t) {
 					return
 				}
 			}
