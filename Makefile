@@ -1,25 +1,27 @@
 # Every folder with a go.mod is a module of its own.
 MODULES := $(sort $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod)))
 TOOLS   := $(CURDIR)/.tools
-LINT    := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 
-# The race detector needs a C compiler.
+# The race detector needs a C compiler. Kubernetes takes minutes to compile,
+# so all checks use the same flags, and share one build of it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+test e2e lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
+
+# Programs come from conda-forge, unless these say where they are.
+export KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
+export DOCKER_COMPOSE     ?= $(TOOLS)/compose/bin/docker-compose
+GOLANGCI_LINT             ?= $(TOOLS)/golangci-lint-2.12.2/bin/golangci-lint
 
 in_each_module = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
 
 .PHONY: test e2e lint bench api api-baseline installs portable
 
-test: ## Every module's tests. Needs no server.
-	$(call in_each_module,go test $(RACE) ./...)
-
-KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
-DOCKER_COMPOSE     ?= $(TOOLS)/compose/bin/docker-compose
-export KUBEBUILDER_ASSETS DOCKER_COMPOSE
+test: ## Every module's tests. Needs no server. Vetting is left to lint.
+	$(call in_each_module,go test -vet=off ./...)
 
 e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server and Compose.
 	@set -e; for module in adapters/* examples; do \
-	  (cd $$module && go test -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' -exec dirname {} \; | sort -u)); \
+	  (cd $$module && go test -vet=off -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' -exec dirname {} \; | sort -u)); \
 	done
 
 $(TOOLS)/kubernetes/bin/kube-apiserver:
@@ -28,12 +30,12 @@ $(TOOLS)/kubernetes/bin/kube-apiserver:
 $(TOOLS)/compose/bin/docker-compose:
 	micromamba create -q -y -p $(TOOLS)/compose -c conda-forge docker-compose
 
-lint: $(LINT) ## gofmt, go vet and golangci-lint, tests included.
+lint: $(GOLANGCI_LINT) ## gofmt, go vet and golangci-lint, tests included.
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "not formatted: $$unformatted"; exit 1; }
-	$(call in_each_module,go mod tidy -diff && go vet -tags e2e ./... && $(LINT) run ./...)
+	$(call in_each_module,go mod tidy -diff && go vet -tags e2e ./... && $(GOLANGCI_LINT) run ./...)
 
-$(LINT):
-	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+$(TOOLS)/golangci-lint-%/bin/golangci-lint:
+	micromamba create -q -y -p $(TOOLS)/golangci-lint-$* -c conda-forge golangci-lint=$*
 
 api: ## That no change to the public API breaks a caller.
 	scripts/api
@@ -43,7 +45,7 @@ api-baseline: ## Takes the public API as it is now for the promise.
 
 portable: ## That the root builds elsewhere, and that digests and records are the same on 32 bits.
 	for target in windows/amd64 darwin/arm64 linux/arm js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
-	GOARCH=386 go test ./hash ./diff ./observe ./internal/value
+	GOARCH=386 go test -vet=off ./hash ./diff ./observe ./internal/value
 
 installs: ## That users can install each module from the last commit.
 	scripts/installs
