@@ -32,7 +32,7 @@ linters:
   exclusions:
     rules:
       - linters: [unused] # it cannot see that sealed.Open reaches the embedded box
-        text: (field|type) (contents|plumbing) is unused
+        text: ((field|type) (contents|plumbing)|func .*\.open) is unused
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
