@@ -24,18 +24,25 @@ func (g *group) claims(member int32, ordinal int) []string {
 	return slices.Compact(slices.Sorted(slices.Values(claims)))
 }
 
-// replicaClaims calls the spec's function. Build reports it if that panics.
+// replicaClaims calls the spec's function, and keeps a panic for claimFault.
 func (g *group) replicaClaims(ordinal int) []string {
 	defer value.Recover(&g.set.fault)
 	return g.resource.Replicas.Claims(ordinal)
 }
 
-// claimFaults returns the panics of the spec's Claims functions.
+// claimFault returns the panic of a set's Claims function, if there was one.
+func (g *group) claimFault() error {
+	if g.set == nil || g.set.fault == nil {
+		return nil
+	}
+	return &desired.Error{Key: g.resource.Key, Err: fmt.Errorf("%w: Claims: %w", desired.ErrInvalidReplicas, g.set.fault)}
+}
+
 func (b *builder) claimFaults() error {
 	var faults []error
 	for g := range each(b.groups) {
-		if g.set != nil && g.set.fault != nil {
-			faults = append(faults, &desired.Error{Key: *g.key, Err: fmt.Errorf("%w: Claims: %w", desired.ErrInvalidReplicas, g.set.fault)})
+		if err := g.claimFault(); err != nil {
+			faults = append(faults, err)
 		}
 	}
 	return errors.Join(faults...)
@@ -62,8 +69,10 @@ func (b *builder) claimantsOf(claim string) []*instance {
 		b.claimants = map[string][]*instance{}
 		for in := range each(b.instances) {
 			_, upcoming := b.upcoming(in)
-			for _, claim := range append(upcoming, in.occupies()...) {
-				b.claimants[claim] = append(b.claimants[claim], in)
+			for _, claims := range [...][]string{upcoming, in.occupies()} {
+				for _, claim := range claims {
+					b.claimants[claim] = append(b.claimants[claim], in)
+				}
 			}
 		}
 	}

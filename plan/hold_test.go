@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -294,6 +295,10 @@ func TestOnlyHoldsThatWaitForAWriteAreTransient(t *testing.T) {
 		transient[h.Key.Name] = h.Transient
 	}
 	assert.Equal(t, map[string]bool{"b": true, "c": true, "x": false, "y": false}, transient)
+
+	document, err := p.MarshalJSON()
+	require.NoError(t, err)
+	assert.Equal(t, 2, strings.Count(string(document), `"transient":true`))
 }
 
 func TestAdoptingIsNoRemedyForAStrangerWithAClaim(t *testing.T) {

@@ -1,14 +1,10 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
-	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/text"
 )
 
@@ -17,7 +13,7 @@ import (
 type (
 	jsonPlan struct {
 		Version    int             `json:"version"`
-		Status     string          `json:"status"`
+		Status     Status          `json:"status"`
 		Operations []jsonOperation `json:"operations"`
 		Outcomes   []jsonOutcome   `json:"outcomes"`
 		Held       []jsonHold      `json:"held"`
@@ -31,20 +27,20 @@ type (
 	}
 	jsonOperation struct {
 		ID     int    `json:"id"`
-		Action string `json:"action"`
+		Action Action `json:"action"`
 		jsonTarget
-		After      []int      `json:"after"`
-		Until      string     `json:"until,omitzero"`
-		Peer       jsonTarget `json:"peer,omitzero"`
-		Temporary  bool       `json:"temporary,omitzero"`
-		Disrupts   bool       `json:"disrupts,omitzero"`
-		KeepPaths  []string   `json:"keepPaths,omitzero"`
-		Tolerates  string     `json:"tolerates,omitzero"`
-		BestEffort bool       `json:"bestEffort,omitzero"`
-		Reason     jsonReason `json:"reason,omitzero"`
+		After      []int                  `json:"after"`
+		Until      Condition              `json:"until,omitzero"`
+		Peer       jsonTarget             `json:"peer,omitzero"`
+		Temporary  bool                   `json:"temporary,omitzero"`
+		Disrupts   bool                   `json:"disrupts,omitzero"`
+		KeepPaths  []string               `json:"keepPaths,omitzero"`
+		Tolerates  string                 `json:"tolerates,omitzero"`
+		BestEffort bool                   `json:"bestEffort,omitzero"`
+		Reason     jsonReason[ReasonCode] `json:"reason,omitzero"`
 	}
-	jsonReason struct {
-		Code    string       `json:"code"`
+	jsonReason[Code ReasonCode | WarningCode] struct {
+		Code    Code         `json:"code"`
 		Message string       `json:"message"`
 		Cause   desired.Key  `json:"cause,omitzero"`
 		Changes []jsonChange `json:"changes,omitzero"`
@@ -54,36 +50,37 @@ type (
 		Pointer   string          `json:"pointer"`
 		From      json.RawMessage `json:"from,omitempty"`
 		To        json.RawMessage `json:"to,omitempty"`
-		Impact    string          `json:"impact"`
+		Impact    diff.Impact     `json:"impact"`
 		Sensitive bool            `json:"sensitive,omitzero"`
 	}
 	jsonOutcome struct {
 		Key     desired.Key `json:"key"`
-		Outcome string      `json:"outcome"`
+		Outcome Outcome     `json:"outcome"`
 		Held    bool        `json:"held,omitzero"`
 	}
 	jsonCause struct {
 		jsonTarget
-		Code string `json:"code"`
+		Code HoldCode `json:"code"`
 	}
 	jsonHold struct {
 		jsonCause
-		Message  string    `json:"message"`
-		Cause    jsonCause `json:"cause,omitzero"`
-		Root     jsonCause `json:"root,omitzero"`
-		Remedy   string    `json:"remedy,omitzero"`
-		Approval Approval  `json:"approval,omitzero"`
+		Message   string    `json:"message"`
+		Cause     jsonCause `json:"cause,omitzero"`
+		Root      jsonCause `json:"root,omitzero"`
+		Remedy    string    `json:"remedy,omitzero"`
+		Approval  Approval  `json:"approval,omitzero"`
+		Transient bool      `json:"transient,omitzero"`
 	}
 	jsonWarning struct {
 		jsonTarget
-		jsonReason
+		jsonReason[WarningCode]
 	}
 )
 
 // MarshalJSON returns the plan in a form that is stable between releases. It
 // has the field changes, but no whole values, records or digests.
 func (p *Plan) MarshalJSON() ([]byte, error) {
-	out := jsonPlan{1, p.status.String(), []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
+	out := jsonPlan{1, p.status, []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
 	for i := range int32(len(p.nodes)) {
 		op := p.outline(i, nil)
 		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
@@ -93,17 +90,17 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
 	for _, e := range p.Outcomes() {
-		out.Outcomes = append(out.Outcomes, jsonOutcome{e.Key, e.Outcome.String(), e.Held})
+		out.Outcomes = append(out.Outcomes, jsonOutcome(e))
 	}
 	for _, h := range p.held {
-		j := jsonHold{jsonCause: causeJSON(&h.Hold), Message: h.Message, Remedy: h.Remedy, Approval: h.Approval}
+		j := jsonHold{jsonCause: causeJSON(&h.Hold), Message: h.Message, Remedy: h.Remedy, Approval: h.Approval, Transient: h.Transient}
 		if h.Cause != nil {
 			j.Cause, j.Root = causeJSON(h.Cause), causeJSON(&h.root.Hold)
 		}
 		out.Held = append(out.Held, j)
 	}
 	for _, w := range p.warnings {
-		out.Warnings = append(out.Warnings, jsonWarning{jsonTarget(w.Target), jsonReason{Code: w.Code.String(), Message: w.Message, Changes: changesJSON(w.Changes)}})
+		out.Warnings = append(out.Warnings, jsonWarning{jsonTarget(w.Target), jsonReason[WarningCode]{Code: w.Code, Message: w.Message, Changes: changesJSON(w.Changes)}})
 	}
 	document, err := json.Marshal(out)
 	return text.PrintableJSON(document), err
@@ -111,10 +108,10 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 
 func operationJSON(op *Operation) jsonOperation {
 	j := jsonOperation{
-		ID: op.ID, Action: op.Action.String(), jsonTarget: jsonTarget(op.Target), After: append([]int{}, op.After...),
-		Until: op.Until.String(), Peer: jsonTarget(op.Peer), Temporary: op.Temporary, Disrupts: op.Disrupts, BestEffort: op.BestEffort,
+		ID: op.ID, Action: op.Action, jsonTarget: jsonTarget(op.Target), After: append([]int{}, op.After...),
+		Until: op.Until, Peer: jsonTarget(op.Peer), Temporary: op.Temporary, Disrupts: op.Disrupts, BestEffort: op.BestEffort,
 		Tolerates: map[error]string{ErrNotFound: "not-found", ErrExists: "exists"}[op.Tolerates],
-		Reason:    jsonReason{op.Reason.Code.String(), op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
+		Reason:    jsonReason[ReasonCode]{op.Reason.Code, op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
 	}
 	for _, path := range op.KeepPaths {
 		j.KeepPaths = append(j.KeepPaths, path.Pointer())
@@ -122,7 +119,7 @@ func operationJSON(op *Operation) jsonOperation {
 	return j
 }
 
-func causeJSON(h *Hold) jsonCause { return jsonCause{jsonTarget(h.Target), h.Code.String()} }
+func causeJSON(h *Hold) jsonCause { return jsonCause{jsonTarget(h.Target), h.Code} }
 
 func changesJSON(changes diff.Changes) (out []jsonChange) {
 	valid := func(document json.RawMessage) json.RawMessage { // a check may hand in anything
@@ -132,30 +129,7 @@ func changesJSON(changes diff.Changes) (out []jsonChange) {
 		return text.AppendJSON(nil, string(document))
 	}
 	for _, c := range changes {
-		out = append(out, jsonChange{c.Path.String(), c.Path.Pointer(), valid(c.From), valid(c.To), c.Impact.String(), c.Sensitive})
+		out = append(out, jsonChange{c.Path.String(), c.Path.Pointer(), valid(c.From), valid(c.To), c.Impact, c.Sensitive})
 	}
 	return out
-}
-
-// Fingerprint stands for all that running the plan would do: its operations,
-// their order and preconditions, and the values and records that they write.
-// Compare it with that of a plan that was reviewed, from the same release. A
-// value that cannot be read without its kind's rules counts by its digest alone.
-func (p *Plan) Fingerprint() string {
-	sum := sha256.New()
-	for op := range p.Operations() {
-		var written hash.Digest
-		if op.Action == Create || op.Action == Update || op.Action == Restart || op.Action == Run {
-			// With no rules: what is ignored is written all the same.
-			written, _ = hash.Hasher{Key: p.step(int32(op.ID - 1)).on.group.kind.whole.Key}.Sum(op.Value)
-		}
-		j := operationJSON(&op)
-		j.Reason.Message = ""
-		document, _ := json.Marshal(j) // it holds only what can be written
-		fmt.Fprintf(sum, "%s %q %q %q %q %#v\n", document, op.Record, op.Digest, written, op.Claims, op.Links)
-	}
-	for _, h := range p.held {
-		fmt.Fprintf(sum, "held %v %v\n", h.Target, h.Code)
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -62,14 +62,17 @@ func (p *Planner) Compare(resource desired.Resource, instance observe.Instance) 
 	if p == nil {
 		p = &defaultPlanner
 	}
-	k, s := p.kind(resource.Key.Kind), Subject{Resource: replicaOf(&resource, instance.Ordinal), Instance: instance}
+	replica, err := replicaOf(&resource, instance.Ordinal)
+	if err != nil {
+		return Verdict{}, err
+	}
+	k, s := p.kind(resource.Key.Kind), Subject{Resource: replica, Instance: instance}
 	if instance.Record != "" && k.Record != NoRecord {
 		if err := s.Record.Parse(instance.Record); err != nil {
 			return Verdict{}, err
 		}
 	}
 	s.Links = boundLinks(&instance, &s.Record)
-	var err error
 	if k.Digest != nil {
 		s.Digest, err = k.ownDigest(s)
 	} else {

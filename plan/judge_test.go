@@ -213,6 +213,24 @@ func TestCompareSeesTheMember(t *testing.T) {
 	assert.Equal(t, set, seen)
 }
 
+func TestCompareReportsWhatBuildWould(t *testing.T) {
+	panics := &desired.Replicas{Count: 1, Claims: func(int) []string { panic("oops") }}
+	for name, c := range map[string]struct {
+		resource desired.Resource
+		record   string
+		is       error
+	}{
+		"claims that panic":           {resource: desired.Resource{Key: key("x/a"), Replicas: panics}, is: desired.ErrInvalidReplicas},
+		"a value that cannot be read": {resource: res("x/a", func() {}), is: diff.ErrUnsupported},
+		"a newer record":              {resource: res("x/a", 1), record: "r2{}", is: observe.ErrNewerRecord},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := new(plan.Planner).Compare(c.resource, observe.Instance{Ordinal: 1, Record: c.record})
+			assert.ErrorIs(t, err, c.is)
+		})
+	}
+}
+
 func TestKeepWritesNothingThatItIgnores(t *testing.T) {
 	hung := plan.NewCheck("hung", func(plan.Pair[object, object]) (plan.Finding, error) {
 		return plan.Finding{Impact: diff.Restart, Repair: true}, nil

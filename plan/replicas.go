@@ -231,7 +231,7 @@ func (g *group) declared(member int32, ordinal int) desired.Resource {
 }
 
 // replicaOf is declared, outside a plan.
-func replicaOf(r *desired.Resource, ordinal int) desired.Resource {
+func replicaOf(r *desired.Resource, ordinal int) (desired.Resource, error) {
 	g := group{resource: r}
 	if r.Replicas != nil {
 		g.set = new(set)
@@ -239,7 +239,8 @@ func replicaOf(r *desired.Resource, ordinal int) desired.Resource {
 			g.set.members = []catalog.Member{{Index: i}}
 		}
 	}
-	return g.declared(g.memberWith(ordinal), ordinal)
+	replica := g.declared(g.memberWith(ordinal), ordinal)
+	return replica, g.claimFault()
 }
 
 func (g *group) data(member int32) any {
