@@ -14,14 +14,16 @@ type Instance struct {
 	// where a key and an ordinal never have two instances.
 	ID string
 
-	// Ordinal is its place in a replica set.
+	// Ordinal is its place in a replica set. Instances that share one are
+	// rivals for that place, and only one stays.
 	Ordinal int
 
-	// Value is the live value, and Version the runtime's version of it.
+	// Value is the live value, and Version the runtime's version of it. A nil
+	// pointer says that it is not known; a nil map or slice, that it is empty.
 	Value   any
 	Version string
 
-	// Applied is the value that was last written.
+	// Applied is the value that was last written. Any nil says that it is not known.
 	Applied any
 
 	// Record is the text that the last write handed over to be stored with it.

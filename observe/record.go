@@ -33,6 +33,10 @@ type Record struct {
 
 	// Content stands for the values of the dependencies whose content counts.
 	Content map[desired.Key]string
+
+	// Unfollowed says that the value was written while something that tracks
+	// it had no Content that could show as much.
+	Unfollowed bool
 }
 
 // The text is stored on users' objects, so version 1 can never change.
@@ -64,9 +68,9 @@ func (r Record) String() string {
 			field("odh"[i], s)
 		}
 	}
-	for i, set := range [...]bool{r.Protect, r.Retain} {
+	for i, set := range [...]bool{r.Protect, r.Retain, r.Unfollowed} {
 		if set {
-			field("pr"[i])
+			field("prf"[i])
 		}
 	}
 	for _, claim := range r.Claims {
@@ -143,6 +147,8 @@ func (r *Record) parseField(s string) (size int, ok bool) {
 		ok, r.Protect = n == 0, true
 	case 'r':
 		ok, r.Retain = n == 0, true
+	case 'f':
+		ok, r.Unfollowed = n == 0, true
 	case 'c':
 		ok, r.Claims = n <= 1, append(r.Claims, parts[0])
 	case 'u', 'a', 'b':

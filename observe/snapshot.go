@@ -63,6 +63,7 @@ func New(instances ...Instance) (*Snapshot, error) {
 	var faults []error
 	for i := range instances {
 		in := &instances[i]
+		in.Value, in.Applied = catalog.Known(in.Value, in.Applied)
 		if flaw := in.flaw(); flaw != "" {
 			faults = append(faults, &Error{in.Key, in.ID, fmt.Errorf("%w: %s", ErrInvalidInstance, flaw)})
 		}

@@ -2,6 +2,7 @@ package observe_test
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,6 +35,14 @@ func TestNewRefuses(t *testing.T) {
 		assert.ErrorIs(t, err, observe.ErrInvalidInstance)
 		assert.ErrorContains(t, err, says)
 	}
+}
+
+func TestNewRefusesTooMany(t *testing.T) {
+	if strconv.IntSize < 64 {
+		t.Skip("that many do not fit in the address space")
+	}
+	_, err := observe.New(make([]observe.Instance, 10_000_001)...) // never written, so it takes little memory
+	assert.ErrorIs(t, err, observe.ErrTooLarge)
 }
 
 func TestSnapshotIsImmutable(t *testing.T) {

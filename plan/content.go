@@ -76,6 +76,25 @@ func (b *builder) contentRecord(s *slot, before map[desired.Key]string) (record 
 	return record
 }
 
+// recordedContent returns what a record says of g, and whether under a former key.
+func recordedContent(record *observe.Record, g *group) (content string, moved bool) {
+	if content = record.Content[*g.key]; content != "" {
+		return content, false
+	}
+	for _, former := range g.resource.Formerly {
+		if content = record.Content[former]; content != "" {
+			return content, true
+		}
+	}
+	return "", false
+}
+
+// canCompare reports whether the content that an instance had can be set beside
+// that which is wanted.
+func (in *instance) canCompare(had, want string) bool {
+	return want != "" && in.is(recorded) && (had == "" || strings.HasPrefix(had, want[:contentRulesSize]))
+}
+
 // judgeContent compares the content that an instance tracks with its record.
 func (b *builder) judgeContent(in *instance, record *observe.Record) {
 	tracked := 0
@@ -83,19 +102,17 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 		if !n.Is(catalog.Content) {
 			continue
 		}
-		to := &b.groups[n.To]
-		want, had := b.contents[n.To], record.Content[*to.key]
-		for _, former := range to.resource.Formerly {
-			if had == "" && record.Content[former] != "" {
-				had, in.traits = record.Content[former], in.traits|staleRecord
-			}
+		to, want := &b.groups[n.To], b.contents[n.To]
+		had, moved := recordedContent(record, to)
+		if moved {
+			in.traits |= staleRecord
 		}
 		if had != "" {
 			tracked++
 		}
 		switch {
 		case want == "" || want == had:
-		case !in.is(recorded) || had != "" && !strings.HasPrefix(had, want[:contentRulesSize]):
+		case !in.canCompare(had, want):
 			in.traits |= blindContent | staleRecord
 		default:
 			in.verdict = in.verdict.withContent(in.group.kind, to, n)
@@ -106,15 +123,31 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 	}
 }
 
-// followContent judges an instance whose record cannot tell: its content
-// changes if this round writes to what it tracks.
+// markBlindlyTracked marks the groups whose content an instance cannot compare,
+// though a write to it would mend that. A write to such a group says so in its
+// own record, or a crash just after it would leave no sign of the change.
+func (b *builder) markBlindlyTracked(in *instance, record *observe.Record) {
+	if g := in.group; g.resource == nil || g.resource.Mode != desired.Managed || g.kind.Record == NoRecord || in.is(terminating) {
+		return
+	}
+	for _, n := range b.needs(in.group, in.member) {
+		if to := &b.groups[n.To]; n.Is(catalog.Content) && to.kind.Record == Rewritable {
+			had, _ := recordedContent(record, to)
+			to.blindlyTracked = to.blindlyTracked || !in.canCompare(had, b.contents[n.To])
+		}
+	}
+}
+
+// followContent judges an instance whose record cannot tell: its content changes
+// if this round writes to what it tracks, or an earlier plan has.
 func (b *builder) followContent(in *instance) {
 	if in.verdict != nil && in.verdict.own != nil {
 		in.verdict = in.verdict.own
 	}
 	own := cmp.Or(in.verdict, new(verdict))
 	for _, n := range b.needs(in.group, in.member) {
-		if to := &b.groups[n.To]; n.Is(catalog.Content) && to.changes {
+		to := &b.groups[n.To]
+		if n.Is(catalog.Content) && (to.changes || to.unfollowed && in.group.kind.Record != NoRecord) {
 			in.verdict = in.verdict.withContent(in.group.kind, to, n)
 		}
 	}

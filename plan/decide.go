@@ -61,7 +61,7 @@ func (b *builder) decideGroup(g *group) {
 		g.changes = g.changes || s.work != nil && (s.work.create || s.work.write != noAction && !s.work.recordOnly)
 	}
 	for in := range each(g.instances) {
-		if in.slot == nil && (in.is(terminating) || b.disposal(in) != Abandon) {
+		if in.slot == nil && (in.outdated == noReason || b.disposal(in) != Abandon) {
 			b.retire(in, ReasonScaledDown)
 		}
 		if g.barrier != nil && in.fate == stays && !in.is(temporary) {
@@ -78,10 +78,26 @@ func (in *instance) kept() bool {
 
 // impact is the cost of bringing an instance in line, as far as this plan does.
 func (in *instance) impact() diff.Impact {
-	if in.kept() {
+	switch impact := in.verdict.impact(); {
+	case in.kept():
 		return diff.None
+	case impact == diff.Deferred && in.rewrite() == Update:
+		return diff.Update // that writes the whole value, so it is the next change
+	default:
+		return impact
 	}
-	return in.verdict.impact()
+}
+
+// rewrite returns the action, if any, that would bring a stale record up to date.
+func (in *instance) rewrite() Action {
+	switch k := in.group.kind; {
+	case !in.is(staleRecord) || k.Record != Rewritable:
+	case k.Stamps && !in.is(unverified):
+		return Stamp
+	case k.Stamps || in.is(recorded|adopted):
+		return Update
+	}
+	return noAction
 }
 
 // outdated says why an instance cannot stay as the current one, if so.
@@ -177,7 +193,7 @@ func (b *builder) install(s *slot, in *instance) {
 	if in.is(temporary | moved) {
 		s.todo().rename = true
 	}
-	b.decideWrite(s)
+	s.decideWrite()
 	b.retireOthers(s)
 }
 
@@ -221,17 +237,17 @@ func (b *builder) strategy(g *group, old *instance) Strategy {
 	return k.Replace
 }
 
-func (b *builder) decideWrite(s *slot) {
-	in, k := s.current, s.group.kind
-	switch impact := in.impact(); {
+func (s *slot) decideWrite() {
+	in := s.current
+	switch impact, rewrite := in.impact(), in.rewrite(); {
 	case impact == diff.Restart:
 		s.todo().write = Restart
 	case impact == diff.Update:
 		s.todo().write = Update
-	case !in.is(staleRecord) || k.Record != Rewritable || in.keptDiverged():
-	case k.Stamps && !in.is(unverified):
+	case rewrite == noAction || in.keptDiverged():
+	case rewrite == Stamp:
 		s.todo().write, s.work.recordOnly = Stamp, true
-	case k.Stamps || in.is(recorded|adopted):
+	case in.verdict.impact() == diff.None: // or else it would write a change that is kept
 		s.todo().write, s.work.recordOnly = Update, !in.is(unknown|unverified)
 	}
 }

@@ -165,3 +165,15 @@ func build(t testing.TB, want resources, world instances, options plan.Options) 
 	require.NoError(t, err)
 	return p
 }
+
+// made returns the instances that a plan of creates leaves, running and ready.
+func made(p *plan.Plan) (world instances) {
+	for op := range p.Operations() {
+		if op.Action == plan.Create {
+			world = append(world, observe.Instance{
+				Key: op.Key, Ordinal: op.Ordinal, ID: op.Target.String(), Value: op.Value, Record: op.Record, Health: observe.Ready,
+			})
+		}
+	}
+	return world
+}

@@ -24,6 +24,11 @@ func TestFormerKeys(t *testing.T) {
 		Observed: instances{{Key: key("df/a"), Value: 1}}, Desired: resources{res("df/b", 2, formerly("df/a"))},
 		Order: []string{"delete df/a < create df/b"},
 	}, {
+		Name:     "two former keys that both exist",
+		Observed: instances{{Key: key("df/a"), ID: "1", Value: 1}, {Key: key("df/b"), ID: "2", Value: 7}},
+		Desired:  resources{{Key: key("df/c"), Value: 1, Formerly: keys("df/a", "df/b")}},
+		Want:     "held df/c: ambiguous",
+	}, {
 		Name:     "a move to another kind",
 		Previous: resources{res("plain/a", 1), res("df/app", 1, needs("bound plain/a"))},
 		Desired:  resources{res("soft/a", 2, formerly("plain/a")), res("df/app", 1, needs("bound soft/a"))},

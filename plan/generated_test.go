@@ -131,6 +131,13 @@ func isOurs(c *plantest.Case, in *observe.Instance) bool {
 
 func isAsDesired(c *plantest.Case, in *observe.Instance, r *desired.Resource, kind *plan.Kind, world []observe.Instance) bool {
 	live, want := in.Value.(thing), r.Value.(thing)
+	if r.Replicas != nil {
+		for _, m := range r.Replicas.Members {
+			if m.Ordinal == in.Ordinal && m.Value != nil {
+				want = m.Value.(thing)
+			}
+		}
+	}
 	live.Later = want.Later
 	if kind.Startable && (r.State == desired.Running && in.Phase == observe.Stopped && !c.Options.NoStart || r.State == desired.Stopped && in.Phase == observe.Running) {
 		return false

@@ -142,7 +142,7 @@ func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desir
 		set.Count = 0
 		for ordinal := 1; ordinal <= 4; ordinal++ {
 			if !g.odds(4) {
-				set.Members = append(set.Members, desired.Member{Ordinal: ordinal, Needs: g.needs(key, earlier, 6)})
+				set.Members = append(set.Members, g.member(key, ordinal, earlier))
 			}
 		}
 	case g.claims && g.odds(2):
@@ -162,6 +162,25 @@ func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desir
 	return set
 }
 
+func (g *generator) member(key desired.Key, ordinal int, earlier []desired.Resource) desired.Member {
+	m := desired.Member{Ordinal: ordinal, Needs: g.needs(key, earlier, 6)}
+	if g.odds(3) {
+		v := thing{Soft: g.IntN(2), Hard: g.IntN(2)}
+		if g.claims {
+			v.Claim = fmt.Sprint(key.Name, ordinal)
+			m.Claims = []string{v.Claim}
+		}
+		m.Value = v
+	}
+	return m
+}
+
+// changed returns a value in which at most one field differs.
+func (g *generator) changed(v thing) thing {
+	*pick(g, new(int), new(int), new(int), &v.Later, &v.Soft, &v.Warm, &v.Hard, &v.Hard) += 2
+	return v
+}
+
 // edit returns a spec that differs from another as the next version would.
 func (g *generator) edit(previous []desired.Resource) (resources []desired.Resource) {
 	gone := map[desired.Key]bool{}
@@ -169,8 +188,7 @@ func (g *generator) edit(previous []desired.Resource) (resources []desired.Resou
 		if gone[r.Key] = g.odds(8); gone[r.Key] {
 			continue
 		}
-		v := r.Value.(thing)
-		*pick(g, new(int), new(int), new(int), &v.Later, &v.Soft, &v.Warm, &v.Hard, &v.Hard) += 2
+		v := g.changed(r.Value.(thing))
 		if g.guards && g.odds(20) {
 			v.Never++
 		}
@@ -183,7 +201,10 @@ func (g *generator) edit(previous []desired.Resource) (resources []desired.Resou
 			set := *r.Replicas
 			set.Members = slices.DeleteFunc(slices.Clone(set.Members), func(desired.Member) bool { return g.odds(8) })
 			for i := range set.Members {
-				set.Members[i].Needs = keep(set.Members[i].Needs)
+				m := &set.Members[i]
+				if m.Needs = keep(m.Needs); m.Value != nil {
+					m.Value = g.changed(m.Value.(thing))
+				}
 			}
 			if r.Replicas.Members == nil && g.odds(3) {
 				set.Count = g.IntN(5)

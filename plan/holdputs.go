@@ -67,10 +67,10 @@ func (b *builder) holdOwnWork(s *slot) {
 		return
 	}
 
-	if former, present := s.namesakes(); former != nil {
-		message := "it exists, and so does " + former.Key.String() + ", which it formerly was"
+	if former, other := s.namesakes(); former != nil {
+		message := "it exists as " + other.Key.String() + ", and also as " + former.Key.String() + ", which it formerly was"
 		s.noStop, s.noStart = true, true
-		b.holdSlot(s, newHold(present.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly"))
+		b.holdSlot(s, newHold(other.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly"))
 		return
 	}
 
@@ -86,8 +86,21 @@ func (b *builder) holdOwnWork(s *slot) {
 	case v.inconclusive() && judged == s.current && s.group.policy != keep:
 		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
 	case s.work.puts():
+		b.holdDisplacement(s)
 		b.holdUnmet(s)
 		b.holdUndigestible(s)
+	}
+}
+
+// holdDisplacement holds the replacement of a protected or retained instance
+// that need not be deleted for it. Any other is held with its deletion.
+func (b *builder) holdDisplacement(s *slot) {
+	old := s.work.old
+	if old == nil || !old.is(protected|retained) || b.disposal(old) == MustDelete {
+		return
+	}
+	if h := b.unapproved(old, toDelete, HoldProtected, "it is protected or retained, and would be replaced: "+b.explain(old).Message); h != nil {
+		b.holdSlot(s, h)
 	}
 }
 
@@ -110,26 +123,23 @@ func (b *builder) holdUndigestible(s *slot) {
 	}
 }
 
-// namesakes returns an instance under a former key and one under the present
-// key, unless the second is just the successor of the first.
-func (s *slot) namesakes() (former, present *instance) {
+// namesakes returns an instance under a former key, and one under any other.
+// It passes over what is only waiting for its successor to take its place.
+func (s *slot) namesakes() (former, other *instance) {
+	overlaps := s.group.kind.Replace == CreateFirst || s.group.kind.Dispose != nil
 	for in := range each(s.instances) {
+		superseded := overlaps && in.is(moved) && in.outdated != ReasonDuplicate && in.outdated != noReason
 		switch {
-		case in.is(terminating | temporary):
+		case superseded || in.is(terminating|temporary):
+		case other == nil || other.Key == in.Key:
+			other = in
 		case in.is(moved):
-			former = in
+			return in, other
 		default:
-			present = in
+			return other, in
 		}
 	}
-	if former == nil || present == nil {
-		return nil, nil
-	}
-	k := s.group.kind
-	if (k.Replace == CreateFirst || k.Dispose != nil) && former.outdated != ReasonDuplicate && former.outdated != noReason {
-		return nil, nil
-	}
-	return former, present
+	return nil, nil
 }
 
 // holdUnmet holds a slot that needs an instance which will not be there.

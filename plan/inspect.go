@@ -16,8 +16,9 @@ import (
 func (b *builder) inspect() {
 	b.trackContents()
 	var (
-		record observe.Record
-		ties   []tie
+		record     observe.Record
+		ties       []tie
+		unfollowed []*instance
 	)
 	for in := range each(b.instances) {
 		if catalog.Due(int(in.index), len(b.instances)) {
@@ -41,6 +42,17 @@ func (b *builder) inspect() {
 
 		if b.isJudged(in) {
 			b.judge(in, &record)
+		}
+		if b.contents != nil {
+			b.markBlindlyTracked(in, &record)
+		}
+		if record.Unfollowed {
+			unfollowed = append(unfollowed, in)
+		}
+	}
+	for _, in := range unfollowed {
+		if in.group.unfollowed = in.group.blindlyTracked; !in.group.unfollowed {
+			in.traits |= staleRecord
 		}
 	}
 }

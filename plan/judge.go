@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
 )
 
@@ -66,6 +67,7 @@ func (p *Planner) Compare(resource desired.Resource, instance observe.Instance) 
 	if err != nil {
 		return Verdict{}, err
 	}
+	instance.Value, instance.Applied = catalog.Known(instance.Value, instance.Applied)
 	k, s := p.kind(resource.Key.Kind), Subject{Resource: replica, Instance: instance}
 	if instance.Record != "" && k.Record != NoRecord {
 		if err := s.Record.Parse(instance.Record); err != nil {

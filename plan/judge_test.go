@@ -102,6 +102,24 @@ func TestRulesInPlans(t *testing.T) {
 		assert.Len(t, firstOperation(p).Reason.Changes, 2)
 		assert.Empty(t, p.Warnings())
 	})
+	t.Run("so does the update that rewrites a record, within the budget", func(t *testing.T) {
+		c := plantest.Case{
+			Kinds:    []plan.Kind{{Rules: []diff.Rule{diff.Costs(diff.Deferred, "note")}}},
+			Previous: resources{res("x/a", object{"note": 1}, count(2, oneByOne))},
+			Desired:  resources{res("x/a", object{"note": 2}, count(2, oneByOne), protect)},
+			Order:    []string{"update x/a[1] < await x/a[1] ready < update x/a[2]"},
+		}
+		assert.Equal(t, "note: 1 → 2", firstOperation(plantest.Check(t, c)).Reason.Changes.String())
+		plantest.Simulate(t, c)
+
+		c.Options.Keep, c.Order = keys("x/a"), nil
+		plantest.Check(t, c)
+	})
+	t.Run("a restart keeps create-only paths too", func(t *testing.T) {
+		p := planOf(object{"image": "a", "n": 1}, object{"image": "b", "n": 1}, nil, diff.CreateOnly("n"), diff.Costs(diff.Restart, "image"))
+		assert.Equal(t, plan.OutcomeRestart, p.Outcome(key("x/a")))
+		assert.Equal(t, []diff.Path{{{Name: "n"}}}, firstOperation(p).KeepPaths)
+	})
 	t.Run("a rewritten path compares with what was applied", func(t *testing.T) {
 		rewritten, rule := live(object{"image": "mirror/pg:1"}), diff.AppliedOnly("image")
 		assert.Zero(t, planOf(object{"image": "hub/pg:1"}, object{"image": "hub/pg:1"}, rewritten, rule).Len())
@@ -115,21 +133,6 @@ func TestRulesInPlans(t *testing.T) {
 		p := planOf(object{"backends": []string{"a"}}, object{"backends": []string{}}, nil)
 		assert.Equal(t, "1 update x/a: changed\n", p.Compact())
 	})
-}
-
-func TestNewRulesRollNothing(t *testing.T) {
-	spec := resources{res("cfg/a", object{"a": 1, "z": 1}), res("df/app", 1, needs("uses cfg/a content"))}
-	var world instances
-	for op := range mustPlan(t, plantest.Case{Desired: spec}).Operations() {
-		world = append(world, observe.Instance{Key: op.Key, ID: op.Key.Name, Value: op.Value, Record: op.Record})
-	}
-	c := plantest.Case{
-		Kinds:    append([]plan.Kind{{Name: "cfg", Stamps: true, Rules: []diff.Rule{diff.Ignore("z")}}}, kinds...),
-		Observed: world, Desired: spec,
-		Want: "1 stamp cfg/a: stale-record\n2 stamp df/app after 1: stale-record",
-	}
-	plantest.Check(t, c)
-	plantest.Simulate(t, c)
 }
 
 func TestChecks(t *testing.T) {
@@ -167,6 +170,40 @@ func TestChecks(t *testing.T) {
 			})
 			assert.Contains(t, p.String(), c.line)
 		})
+	}
+}
+
+func TestOneResourceCanBeJudgedByChecksAlone(t *testing.T) {
+	var seen plan.Pair[int, int]
+	planner, err := plan.New(plan.Kind{Checks: []plan.Check{plan.NewCheck("looks", func(p plan.Pair[int, int]) (plan.Finding, error) {
+		seen = p
+		return plan.Finding{}, nil
+	})}})
+	require.NoError(t, err)
+	verdict, err := planner.Compare(desired.Resource{Value: 1, ChecksOnly: true}, observe.Instance{Value: 2, Applied: 3})
+	require.NoError(t, err)
+	assert.Zero(t, verdict)
+	assert.Equal(t, []int{1, 2, 3}, []int{seen.Desired, seen.Live, seen.Applied})
+}
+
+type counted struct{ reads *int }
+
+func (c counted) MarshalJSON() ([]byte, error) {
+	if c.reads != nil {
+		*c.reads++
+	}
+	return []byte("1"), nil
+}
+
+func TestASpecRemembersItsDigests(t *testing.T) {
+	var reads int
+	spec, err := desired.New(res("x/a", counted{&reads}))
+	require.NoError(t, err)
+	for _, wantsReads := range []bool{true, false} {
+		reads = 0
+		_, err := plan.Build(spec, new(observe.Snapshot))
+		require.NoError(t, err)
+		assert.Equal(t, wantsReads, reads > 0)
 	}
 }
 

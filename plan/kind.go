@@ -79,11 +79,12 @@ const (
 // Disposal is what becomes of an instance that is replaced.
 type Disposal uint8
 
-// The disposals. With the last two, the new instance is created beside the old.
+// The disposals. With the last two, the new instance is created beside the old,
+// so both need ids.
 const (
 	MustDelete Disposal = iota
 	TryDelete           // best effort, and only once nothing is known to hold it
-	Abandon             // left where it is, now and in later plans
+	Abandon             // left where it is, until its key is pruned or destroyed
 )
 
 // Storage says how a kind stores records.

@@ -105,7 +105,7 @@ func (b *builder) dropAliases(sightings []sighting) {
 			if alias := &sightings[j]; i >= 0 && alias.group == stray {
 				kept := &sightings[same[i]]
 				b.warn(alias.Key, WarnSameID, "has the id of "+kept.Key.String()+", so it is taken to be that")
-				alias.group, kept.traits = dropped, kept.traits|alias.guards()
+				alias.group, kept.traits = dropped, kept.traits|b.guards(alias, kept.Instance)
 			}
 		}
 	}
@@ -158,7 +158,7 @@ func (b *builder) fillGroups(sightings []sighting) {
 		for _, i := range found {
 			s := &sightings[i]
 			if previous != nil && s.ID != "" && s.ID == previous.ID && s.Key != previous.Key {
-				b.instances[len(b.instances)-1].traits |= s.guards()
+				b.instances[len(b.instances)-1].traits |= b.guards(s, previous.Instance)
 				continue // listed under a former key too
 			}
 			previous = s
@@ -171,9 +171,12 @@ func (b *builder) fillGroups(sightings []sighting) {
 	}
 }
 
-// guards returns what a listing that is dropped passes on to the one that stays.
-func (s *sighting) guards() traits {
-	if s.Protected {
+// guards returns what a listing that is dropped passes on to the one that stays:
+// whatever would have stopped a deletion under its key calls for an approval.
+func (b *builder) guards(dropped *sighting, kept *observe.Instance) traits {
+	p := b.digests.planner
+	if dropped.Protected || dropped.Fenced && !kept.Fenced || dropped.Controller != "" && dropped.Controller != kept.Controller ||
+		p.kind(dropped.Key.Kind).HoldsData && !p.kind(kept.Key.Kind).HoldsData {
 		return protected
 	}
 	return 0

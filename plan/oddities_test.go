@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 
@@ -111,17 +112,65 @@ func TestATaskThatWaitsIsConverged(t *testing.T) {
 	assert.Equal(t, plan.Converged, p.Status())
 }
 
-func TestProtectionThatNoRecordKeepsIsAWarning(t *testing.T) {
-	p := mustPlan(t, plantest.Case{Previous: resources{res("once/a", 1)}, Desired: resources{res("once/a", 1, protect)}})
-	require.Len(t, p.Warnings(), 1)
-	assert.Equal(t, plan.WarnUnrecorded, p.Warnings()[0].Code)
+func TestWarnings(t *testing.T) {
+	noRecords := []plan.Kind{{Record: plan.NoRecord}}
+	for name, c := range map[string]struct {
+		plantest.Case
+		want plan.WarningCode
+	}{
+		"protection that a record is too old for": {
+			plantest.Case{Previous: resources{res("once/a", 1)}, Desired: resources{res("once/a", 1, protect)}}, plan.WarnUnrecorded,
+		},
+		"retention with no record to keep it": {
+			plantest.Case{Kinds: noRecords, Previous: resources{res("x/a", 1)}, Desired: resources{res("x/a", 1, retain)}}, plan.WarnUnrecorded,
+		},
+		"one id under two keys": {
+			plantest.Case{Observed: instances{{Key: key("x/a"), ID: "1"}, {Key: key("x/b"), ID: "1"}}, Desired: resources{res("x/a", 1)}}, plan.WarnSameID,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			warnings := mustPlan(t, c.Case).Warnings()
+			require.Len(t, warnings, 1)
+			assert.Equal(t, c.want, warnings[0].Code)
+		})
+	}
 }
 
-func TestContentThatWasKeptRollsNothingLater(t *testing.T) {
-	spec := resources{res("soft/cfg", 1), res("df/app", 1, needs("uses soft/cfg content"))}
-	var world instances
-	for op := range build(t, spec, nil, plan.Options{Keep: keys("soft/cfg")}).Operations() {
-		world = append(world, observe.Instance{Key: op.Key, ID: op.Key.Name, Record: op.Record})
+func TestASecondListingPassesOnItsGuards(t *testing.T) {
+	for name, alias := range map[string]observe.Instance{
+		"protected":  {Key: key("df/old"), Protected: true},
+		"fenced":     {Key: key("df/old"), Fenced: true},
+		"controlled": {Key: key("df/old"), Controller: "them"},
+		"data":       {Key: key("data/old")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			alias.ID = "7"
+			p := build(t, resources{res("df/new", 2)}, instances{alias, {Key: key("df/new"), ID: "7", Value: 1}}, plan.Options{})
+			assert.Equal(t, "held df/new: protected\n", p.Compact())
+		})
 	}
-	assert.Equal(t, "1 stamp df/app: stale-record\n", build(t, spec, world, plan.Options{}).Compact())
+}
+
+func TestAFailedLookupIsNoValue(t *testing.T) {
+	one, two := object{"a": 1}, object{"a": 1, "b": 2}
+	for name, c := range map[string]struct {
+		was           object
+		live, applied any
+		want          diff.Impact
+	}{
+		"a nil pointer":           {was: one, live: (*object)(nil), applied: (*object)(nil)},
+		"no document":             {was: one, live: json.RawMessage(nil)},
+		"a nil map is empty":      {was: one, live: object(nil), want: diff.Update},
+		"a removal is still seen": {was: two, live: two, applied: object(nil), want: diff.Update},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := made(build(t, resources{res("x/a", c.was)}, nil, plan.Options{}))[0]
+			in.Value, in.Applied = c.live, c.applied
+			verdict, err := new(plan.Planner).Compare(res("x/a", one), in)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, verdict.Impact)
+			outcomes := build(t, resources{res("x/a", one)}, instances{in}, plan.Options{}).Outcomes()
+			assert.Equal(t, c.want != diff.None, len(outcomes) > 0)
+		})
+	}
 }

@@ -188,6 +188,16 @@ func TestRunStates(t *testing.T) {
 		Kinds: restartImpact, Previous: resources{res("x/a", 1)}, Disturb: stopped, Desired: resources{res("x/a", 2)},
 		Order: []string{"update x/a < start x/a", "no restart"},
 	}, {
+		Name:  "what has completed is not restarted either",
+		Kinds: restartImpact, Previous: resources{res("x/a", 1)}, Desired: resources{res("x/a", 2)},
+		Disturb: func(in *observe.Instance) { in.Phase = observe.Completed },
+		Want:    `1 update x/a: changed`,
+	}, {
+		Name:     "an external cannot be stopped for a replacement",
+		Previous: resources{res("df/a", 1), res("run/b", 1)},
+		Desired:  resources{res("df/a", 2), res("run/b", 1, external, needs("uses df/a restart"))},
+		Want:     `held df/a: blocked by run/b`,
+	}, {
 		Name:    "NoStart neither starts nor waits for what is not started",
 		Desired: resources{res("run/a", 1), res("run/b", 1, needs("bound run/a ready"))},
 		Options: plan.Options{NoStart: true},
@@ -345,5 +355,21 @@ func TestDisposal(t *testing.T) {
 		Name:  "best effort leaves what a bystander holds, and holds nothing",
 		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1), app}, Desired: resources{res("net/a", 2)},
 		Want: `1 create net/a: changed`,
+	}, {
+		Name:  "what is protected is not abandoned without approval",
+		Kinds: kinds(plan.Abandon), Previous: resources{res("net/a", 1, protect), app}, Desired: resources{res("net/a", 2, protect), app},
+		Want: "held net/a: protected\nheld x/app: blocked by net/a",
+	}, {
+		Name:  "nor is what is retained replaced best effort",
+		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1, retain)}, Desired: resources{res("net/a", 2, retain)},
+		Want: "held net/a: protected",
+	}, {
+		Name:  "one approval covers the replacement and the deletion",
+		Kinds: kinds(plan.TryDelete), Previous: resources{res("net/a", 1, protect)}, Desired: resources{res("net/a", 2, protect)},
+		Approve: keys("net/a"), Order: []string{"create net/a < delete net/a"},
+	}, {
+		Name:  "a scale-down is no replacement",
+		Kinds: kinds(plan.Abandon), Previous: resources{res("net/a", 1, count(2, nil))}, Desired: resources{res("net/a", 1, count(1, nil))},
+		Want: "1 delete net/a[2]: scaled-down",
 	}})
 }

@@ -130,7 +130,7 @@ func (b *builder) explain(in *instance) Reason {
 			cause = &b.nowhere
 		}
 		return newReason(ReasonRebound, cause.key)
-	case in.outdated == noReason && v.impact() <= diff.Deferred:
+	case in.outdated == noReason && v.impact() == diff.None:
 		return newReason(ReasonStaleRecord, nil)
 	case in.outdated != noReason && (v == nil || in.outdated != v.code):
 		return newReason(in.outdated, nil)

@@ -13,7 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/plantest"
 )
 
 func succeed(context.Context, plan.Operation) (plan.Done, error) { return plan.Done{}, nil }
@@ -170,6 +173,34 @@ func TestCreateFirstDoesNotTakeTheOldInstanceForSuccess(t *testing.T) {
 		Run(t.Context(), func(context.Context, plan.Operation) (plan.Done, error) { return plan.Done{}, plan.ErrExists })
 	assert.Equal(t, []int{1}, result.Failed)
 	assert.Equal(t, []int{2}, result.Skipped)
+}
+
+func TestABestEffortFailureIsSuccessAndAHoldIsAState(t *testing.T) {
+	p := mustPlan(t, plantest.Case{
+		Kinds:    append([]plan.Kind{{Impact: diff.Replace, Dispose: func(plan.Subject) plan.Disposal { return plan.TryDelete }}}, kinds...),
+		Previous: resources{res("x/a", 1), res("data/b", 1)}, Desired: resources{res("x/a", 2), res("data/b", 2)},
+	})
+	result := p.Run(t.Context(), func(_ context.Context, op plan.Operation) (plan.Done, error) {
+		if op.Action == plan.Delete {
+			return plan.Done{}, errors.New("in use")
+		}
+		return plan.Done{}, nil
+	})
+	assert.Equal(t, plan.Result{
+		Succeeded: []int{1, 2}, Keys: map[desired.Key]plan.State{key("x/a"): plan.StateSucceeded, key("data/b"): plan.StateHeld},
+	}, result)
+}
+
+func TestAMemberHasItsOwnValueDigestAndData(t *testing.T) {
+	set := func(second int) resources {
+		return resources{{Key: key("soft/a"), Value: 1, Data: "shared", Replicas: &desired.Replicas{
+			Members: []desired.Member{{Ordinal: 1}, {Ordinal: 2, Value: second, Data: "own"}},
+		}}}
+	}
+	p := mustPlan(t, plantest.Case{Previous: set(2), Desired: set(3), Report: recordsOnly})
+	assert.Equal(t, "1 update soft/a[2]: changed\n", p.Compact())
+	assert.Equal(t, 3, firstOperation(p).Value)
+	assert.Equal(t, "own", firstOperation(p).Data)
 }
 
 func TestNothingToRun(t *testing.T) {

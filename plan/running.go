@@ -59,7 +59,7 @@ func (s *slot) canStart(in *instance) bool {
 
 // pausedBy returns a group, if any, for whose replacement an instance must stop.
 func (b *builder) pausedBy(in *instance) *group {
-	if b.spec.Flags&catalog.Restart == 0 || !in.running() && !in.is(inFlight) || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
+	if b.spec.Flags&catalog.Restart == 0 || !in.running() && !in.is(inFlight) || !b.wanted(in.group) || in.group.resource.Mode == desired.Task {
 		return nil
 	}
 	for _, n := range b.needs(in.group, in.member) {

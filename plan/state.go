@@ -69,6 +69,9 @@ type group struct {
 	index     int32
 	policy    policy
 
+	blindlyTracked bool // some instance that tracks its content cannot tell whether that has changed
+	unfollowed     bool // and it has changed since, as its own record says
+
 	// The rest is worked out anew in each round.
 	exists    bool // it has an instance to bind to, or will have
 	changes   bool // a new value is written to it

@@ -47,7 +47,7 @@ func (b *builder) warn(key desired.Key, code WarningCode, message string) {
 // warnOfRecord reports a guard that will not outlive its declaration.
 func (b *builder) warnOfRecord(s *slot) {
 	in, r := s.current, s.group.resource
-	if in == nil || !in.is(staleRecord) || !r.Protect && !r.Retain || s.held != nil || s.group.kind.Record == NoRecord ||
+	if in == nil || !in.is(staleRecord) || !r.Protect && !r.Retain || s.held != nil ||
 		s.work != nil && s.work.write != noAction && s.group.kind.Record == Rewritable {
 		return
 	}

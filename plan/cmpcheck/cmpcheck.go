@@ -18,13 +18,26 @@ import (
 // New returns a check that compares desired and live values of type T with
 // go-cmp, and gives each difference the impact. It passes if there is no live value.
 func New[T any](name string, impact diff.Impact, options ...cmp.Option) plan.Check {
-	return plan.NewCheck(name, func(p plan.Pair[T, T]) (plan.Finding, error) {
+	return plan.NewCheck(name, func(p plan.Pair[T, T]) (_ plan.Finding, err error) {
+		defer withoutPath(&err)
 		r := reporter{impact: impact}
 		if p.Instance.Value != nil {
 			cmp.Equal(p.Live, p.Desired, cmp.Options(options), cmp.Reporter(&r))
 		}
 		return plan.Finding{Changes: r.changes}, nil
 	})
+}
+
+// withoutPath turns a panic into an error. Where go-cmp gives advice, its first
+// line has a path, whose map keys may be sensitive.
+func withoutPath(err *error) {
+	if cause := recover(); cause != nil {
+		message := fmt.Sprint(cause)
+		if _, advice, found := strings.Cut(message, "\n"); found {
+			message = strings.Join(strings.Fields(advice), " ")
+		}
+		*err = fmt.Errorf("go-cmp cannot compare these: %s", message)
+	}
 }
 
 // A reporter turns go-cmp's differences into changes under JSON names, so

@@ -53,3 +53,19 @@ func TestSensitiveRulesApplyToWhatAPointerWrites(t *testing.T) {
 	assert.Equal(t, diff.Update, verdict.Impact)
 	assert.NotContains(t, verdict.String(), "hunter")
 }
+
+func TestAFailureNamesNoMapKey(t *testing.T) {
+	type (
+		token struct {
+			Expiry int
+			cached bool
+		}
+		tokens map[string]token
+	)
+	planner, err := plan.New(plan.Kind{ChecksOnly: true, Checks: []plan.Check{cmpcheck.New[tokens]("cmp", diff.Update)}})
+	require.NoError(t, err)
+	value := tokens{"hunter2": {cached: true}}
+	_, err = planner.Compare(desired.Resource{Value: value}, observe.Instance{Value: value})
+	require.ErrorContains(t, err, "token consider using cmpopts.")
+	assert.NotContains(t, err.Error(), "hunter2")
+}
