@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"errors"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -24,6 +25,24 @@ func nested(depth int, leaf any) any {
 	return leaf
 }
 
+type (
+	appender struct {
+		Shown  int
+		hidden string
+	}
+	streamer   appender
+	quotedText struct {
+		S string `json:",string"`
+	}
+)
+
+func (a appender) AppendText(b []byte) ([]byte, error) { return append(b, a.hidden...), nil }
+
+func (s *streamer) MarshalJSONTo(w io.StringWriter) error {
+	_, err := w.WriteString(s.hidden)
+	return err
+}
+
 func TestUnreadableValues(t *testing.T) {
 	loop := object{}
 	loop["self"] = loop
@@ -37,6 +56,9 @@ func TestUnreadableValues(t *testing.T) {
 		"NaN":      {math.NaN(), diff.ErrUnsupported, ""},
 		"map keys": {map[bool]int{}, diff.ErrUnsupported, ""},
 		"opaque":   {struct{ hidden string }{"hunter2"}, diff.ErrOpaque, ""},
+		"appends":  {appender{1, "hunter2"}, diff.ErrOpaque, ""},
+		"streams":  {&streamer{1, "hunter2"}, diff.ErrOpaque, ""},
+		"quoted":   {quotedText{"\xff"}, diff.ErrUnsupported, "/S"},
 		"cycle":    {loop, diff.ErrCycle, "/self"},
 		"too deep": {nested(1000, 1), diff.ErrTooDeep, strings.Repeat("/0", 999)},
 		"fails":    {marshaler(func() ([]byte, error) { return nil, errors.New("hunter2") }), diff.ErrMarshal, ""},

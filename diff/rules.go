@@ -86,7 +86,7 @@ func (internals) Text(r *Rules) string {
 	}
 	defers := r.root.has(deferred) || r.root.hasBeneath(deferred)
 	var lines []string
-	if r.floor > Update {
+	if r.floor > Update && defers {
 		lines = append(lines, "floor "+r.floor.String())
 	}
 	for i, c := range r.clauses {

@@ -1,6 +1,7 @@
 package hash_test
 
 import (
+	"cmp"
 	"math"
 	"testing"
 
@@ -85,6 +86,22 @@ func TestOrderOfRulesMattersToTheIDOnlyWhereTheyOverlap(t *testing.T) {
 	first, apart, over := diff.Default("a", 1), diff.Default("b", 2), diff.Default("*", 2)
 	assert.Equal(t, hasher(t, first, apart).ID(), hasher(t, apart, first).ID())
 	assert.NotEqual(t, hasher(t, first, over).ID(), hasher(t, over, first).ID())
+}
+
+func TestOneIDStandsForOneDigest(t *testing.T) {
+	value, digests := map[string]int{"a": 1, "b": 2}, map[string]hash.Digest{}
+	for _, whole := range []diff.Impact{diff.Deferred, diff.Update, diff.Replace} {
+		for _, part := range []diff.Impact{diff.Deferred, diff.Update, diff.Replace} {
+			for _, floor := range []diff.Impact{diff.None, diff.Replace} {
+				for _, rules := range [][]diff.Rule{nil, {diff.Costs(whole, "**")}, {diff.Costs(whole, "**"), diff.Costs(part, "a")}} {
+					h := hash.Hasher{Rules: internals.AtLeast(hasher(t, rules...).Rules, floor)}
+					digest := sum(t, h.Rules, value)
+					assert.Equal(t, cmp.Or(digests[h.ID()], digest), digest, internals.Text(h.Rules))
+					digests[h.ID()] = digest
+				}
+			}
+		}
+	}
 }
 
 func TestUnreadableValue(t *testing.T) {

@@ -345,7 +345,7 @@ func meet(p, q path) bool {
 
 func (r reference) id() string {
 	lines := map[string]bool{}
-	if r.floor > slices.Index(impacts, "update") {
+	if r.floor > slices.Index(impacts, "update") && (r.deferred(nil) || r.someLonger(nil, r.deferred)) {
 		lines["floor "+impacts[r.floor]] = true
 	}
 	for i, c := range r.rules {

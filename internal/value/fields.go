@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding"
 	"fmt"
 	"maps"
 	"reflect"
@@ -32,7 +33,13 @@ func (t *goType) compileStruct(addressable bool) {
 	for fields := range slices.Chunk(t.fields, 64) {
 		t.batches = append(t.batches, newBatch(fields))
 	}
-	if len(byName) > 0 || !hidden {
+	switch {
+	case !hidden:
+		return
+	case hasLaterMarshaler(t.rtype):
+		t.refuse(fmt.Errorf("%v writes its unexported fields with MarshalJSONTo or AppendText alone, so %w; give it a MarshalJSON method", t.rtype, ErrOpaque))
+		return
+	case len(byName) > 0:
 		return
 	}
 	remedy := "give it a MarshalJSON method, or ignore its path"
@@ -40,6 +47,14 @@ func (t *goType) compileStruct(addressable bool) {
 		remedy = "its marshaler needs a pointer, so pass the value by pointer"
 	}
 	t.refuse(fmt.Errorf("%v has only unexported fields, so %w; %s", t.rtype, ErrOpaque, remedy))
+}
+
+// hasLaterMarshaler reports whether a type has only such a marshaler as
+// encoding/json calls from Go 1.27 on.
+func hasLaterMarshaler(t reflect.Type) bool {
+	p := reflect.PointerTo(t)
+	_, streams := p.MethodByName("MarshalJSONTo")
+	return (streams || p.Implements(reflect.TypeFor[encoding.TextAppender]())) && !p.Implements(jsonMarshalerType) && !p.Implements(textMarshalerType)
 }
 
 // candidates lists the fields of a struct and of those that it embeds, the

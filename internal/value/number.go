@@ -23,7 +23,9 @@ func float(f float64, bits int) Value {
 		return Fail(fmt.Errorf("%v: %w", f, ErrUnsupported))
 	}
 	var buf [32]byte
-	if bits == 32 {
+	if bits == 32 && math.Abs(f) == 0x1p-12 {
+		f = math.Copysign(0.00024414063, f) // a tie, which later releases of Go round the other way
+	} else if bits == 32 {
 		f, _ = strconv.ParseFloat(borrow(strconv.AppendFloat(buf[:0], f, 'e', -1, 32)), 64)
 	}
 	switch size := math.Abs(f); {

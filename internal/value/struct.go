@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -122,6 +123,9 @@ func (f *Field) callIsZero(p unsafe.Pointer) (zero bool, err error) {
 
 // quote applies the ",string" option to a scalar.
 func quote(v reflect.Value) Value {
+	if s := reflect.Indirect(v); s.Kind() == reflect.String && !utf8.ValidString(s.String()) {
+		return Fail(fmt.Errorf("a string that is not UTF-8, with the option \",string\": %w", ErrUnsupported))
+	}
 	text, err := json.Marshal(v.Interface())
 	if err != nil {
 		return Fail(fmt.Errorf("%w: %w", ErrUnsupported, err))

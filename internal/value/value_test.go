@@ -119,7 +119,7 @@ func TestFaithfulToEncodingJSON(t *testing.T) {
 		"interfaces": struct {
 			T, Nil encoding.TextMarshaler
 			J      json.Marshaler
-		}{T: twoWays{}, J: twoWays{}},
+		}{T: netip.IPv6Loopback(), J: twoWays{}},
 		"one word": []any{oneWord{new(1)}, oneWord{}, [1]*int{new(2)}, new(new(3))},
 		"bytes":    []any{[]byte("ab"), []byte{}, []byte(nil), [2]byte{1, 2}, []letter("ab")},
 		"keys":     []any{map[int8]int{-1: 1}, map[uint64]any{1 << 63: 1}, map[letter]int{'a': 1}, map[netip.Addr]int{netip.IPv6Loopback(): 1}},
@@ -146,6 +146,21 @@ func TestFaithfulToEncodingJSON(t *testing.T) {
 			require.NoError(t, decoder.Decode(&decoded))
 			assert.Equal(t, tree(t, new(value.Reader), value.Of(decoded)), tree(t, new(value.Reader), value.Of(v)))
 		})
+	}
+}
+
+// Later releases of encoding/json write these otherwise, and digests must not move.
+func TestFaithfulToGo126(t *testing.T) {
+	type inner struct{ A int }
+	for document, v := range map[string]any{
+		`-0.00024414063`: float32(-0x1p-12),
+		`{"T":"text"}`:   struct{ T encoding.TextMarshaler }{twoWays{}},
+		`{"F":{"A":1}}`: reflect.ValueOf(struct{ F inner }{inner{1}}).
+			Convert(reflect.StructOf([]reflect.StructField{{Name: "F", Type: reflect.TypeFor[inner](), Tag: `json:",embed"`}})).Interface(),
+	} {
+		want, err := value.Parse([]byte(document))
+		require.NoError(t, err)
+		assert.Equal(t, tree(t, new(value.Reader), want), tree(t, new(value.Reader), value.Of(v)))
 	}
 }
 
