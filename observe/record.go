@@ -45,6 +45,7 @@ const (
 	recordOpen  = "r1{"
 	recordClose = "}"
 	linkFields  = "uab" // by desired.Link
+	knownFields = "odhprfct" + linkFields
 )
 
 // String returns the record's text: one line of printable ASCII.
@@ -114,6 +115,9 @@ func (r *Record) Parse(text string) error {
 		size, ok := r.parseField(rest)
 		if !ok {
 			*r = Record{}
+			if name := rest[0]; size > 0 && name >= 'a' && name <= 'z' && !strings.Contains(knownFields, rest[:1]) {
+				return fmt.Errorf("%w: it has the field %q", ErrNewerRecord, name)
+			}
 			return fmt.Errorf("%w: malformed field at offset %d", ErrBadRecord, len(recordOpen)+len(body)-len(rest))
 		}
 		rest = rest[size:]
@@ -163,8 +167,8 @@ func (r *Record) parseField(s string) (size int, ok bool) {
 			r.Content = map[desired.Key]string{}
 		}
 		ok, r.Content[key] = n <= 4, parts[3]
-	default:
-		ok = false
+	default: // what a later release may write, and this one may do without
+		ok = name >= 'A' && name <= 'Z'
 	}
 	return min(i+1, len(s)), ok
 }

@@ -47,6 +47,12 @@ func TestRecordsOfVersion1(t *testing.T) {
 	}
 }
 
+func TestFieldsInCapitalsArePassedOver(t *testing.T) {
+	var got observe.Record
+	require.NoError(t, got.Parse("r1{X=a/b;o=us;Y}"))
+	assert.Equal(t, "r1{o=us}", got.String())
+}
+
 var unreadable = map[string]error{
 	"":                    observe.ErrBadRecord,
 	"garbage":             observe.ErrBadRecord,
@@ -60,7 +66,8 @@ var unreadable = map[string]error{
 	"r1{o=%4}":            observe.ErrBadRecord,
 	"r1{o=%+4}":           observe.ErrBadRecord,
 	"r1{p=no}":            observe.ErrBadRecord,
-	"r1{x=1}":             observe.ErrBadRecord,
+	"r1{7=1}":             observe.ErrBadRecord,
+	"r1{x=1}":             observe.ErrNewerRecord,
 	"r1{b=k//n/id/-1}":    observe.ErrBadRecord,
 	"r1{b=k//n/id/1/6th}": observe.ErrBadRecord,
 	"r1{}r1{}":            observe.ErrBadRecord,

@@ -1,5 +1,7 @@
 package plan
 
+import "strconv"
+
 // The things that an approval can allow. One never stands in for another.
 const (
 	toDelete        = "delete"
@@ -15,7 +17,9 @@ func (b *builder) unapproved(in *instance, purpose string, code HoldCode, messag
 		wanted = string(b.identity(in.group, in.member))
 	}
 	target := in.target()
-	token := Approval(purpose + "-" + shortDigest([]string{target.String(), in.ID, wanted}, 16))
+	token := Approval(purpose + "-" + shortDigest([]string{
+		target.Key.Kind, target.Key.Scope, target.Key.Name, strconv.Itoa(target.Ordinal), in.ID, wanted,
+	}, 16))
 	if _, ok := b.approved[token]; ok {
 		b.approved[token] = true
 		return nil

@@ -12,8 +12,8 @@ import (
 )
 
 // trackContents works out what a content link to each group records: a part for
-// the rules, a dot, and a part for its values and those that it tracks in turn.
-// It is empty if what the group will hold is not known.
+// its rules and the keys that it tracks, a dot, and a part for its values and
+// theirs. It is empty if what the group will hold is not known.
 func (b *builder) trackContents() {
 	if b.spec.Flags&catalog.Content == 0 {
 		return
@@ -47,7 +47,8 @@ func (b *builder) contentOf(g *group) string {
 		for _, n := range b.needs(g, member) {
 			if content := b.contents[n.To]; n.Is(catalog.Content) {
 				content = cmp.Or(content, unknownContent)
-				rules, values = append(rules, content[:contentRulesSize]), append(values, content)
+				key := b.groups[n.To].key // it decides the order of the values
+				rules, values = append(rules, key.Kind, key.Scope, key.Name, content[:contentRulesSize]), append(values, content)
 			}
 		}
 	}

@@ -18,6 +18,12 @@ import (
 var newRules = append([]plan.Kind{{Name: "cfg", Stamps: true, Rules: []diff.Rule{diff.Ignore("z")}}}, kinds...)
 
 func TestContent(t *testing.T) {
+	chain := func(first desired.Resource, second int) resources {
+		return resources{
+			first, res("soft/m", second), res("df/app", 1, needs("uses soft/cfg content")),
+			res("soft/cfg", 1, needs("uses "+first.Key.String()+" content"), needs("uses soft/m content")),
+		}
+	}
 	table(t, []plantest.Case{{
 		Name:     "with a restart link, a change costs a restart",
 		Kinds:    []plan.Kind{{Name: "cfg"}, {Name: "app", Startable: true}},
@@ -31,6 +37,14 @@ func TestContent(t *testing.T) {
 		Desired:  resources{{Key: key("cfg/a"), Mode: desired.External}, res("soft/b", 1, needs("uses cfg/a content"))},
 		Disturb:  on("cfg/a", func(in *observe.Instance) { in.Value = 2 }),
 		Want:     "1 update soft/b: content-changed",
+	}, {
+		Name:     "a rename further down changes no content",
+		Previous: chain(res("soft/a", 1), 2), Desired: chain(res("soft/z", 1, formerly("soft/a")), 2),
+		Order: []string{"rename soft/z < stamp soft/cfg < stamp df/app", "no delete"},
+	}, {
+		Name:     "but an exchange of values does",
+		Previous: chain(res("soft/a", 1), 2), Desired: chain(res("soft/a", 2), 1),
+		Order: []string{"update soft/cfg < create df/app"},
 	}})
 }
 

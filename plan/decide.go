@@ -42,7 +42,7 @@ func (b *builder) decideGroup(g *group) {
 			in.outdated = b.outdated(in)
 		}
 	}
-	if b.round == 1 {
+	if b.round == 1 || g.mayChooseAgain() {
 		b.seat(g)
 	}
 	g.exists, g.changes = false, false

@@ -19,8 +19,8 @@ func (c *Condition) UnmarshalText(b []byte) error { return text.ParseEnum(c, b) 
 // MarshalText returns [ReasonCode.String].
 func (c ReasonCode) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
-// UnmarshalText reads what [ReasonCode.String] writes.
-func (c *ReasonCode) UnmarshalText(b []byte) error { return text.ParseEnum(c, b) }
+// UnmarshalText reads what [ReasonCode.String] writes, and a code of a later release as 0.
+func (c *ReasonCode) UnmarshalText(b []byte) error { return parseCode(c, b) }
 
 // MarshalText returns [Outcome.String].
 func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
@@ -43,11 +43,18 @@ func (s *State) UnmarshalText(b []byte) error { return text.ParseEnum(s, b) }
 // MarshalText returns [HoldCode.String].
 func (c HoldCode) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
-// UnmarshalText reads what [HoldCode.String] writes.
-func (c *HoldCode) UnmarshalText(b []byte) error { return text.ParseEnum(c, b) }
+// UnmarshalText reads what [HoldCode.String] writes, and a code of a later release as 0.
+func (c *HoldCode) UnmarshalText(b []byte) error { return parseCode(c, b) }
 
 // MarshalText returns [WarningCode.String].
 func (c WarningCode) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
-// UnmarshalText reads what [WarningCode.String] writes.
-func (c *WarningCode) UnmarshalText(b []byte) error { return text.ParseEnum(c, b) }
+// UnmarshalText reads what [WarningCode.String] writes, and a code of a later release as 0.
+func (c *WarningCode) UnmarshalText(b []byte) error { return parseCode(c, b) }
+
+// parseCode never fails, so that one new code does not cost a whole document.
+func parseCode[C text.Enumeration](code *C, name []byte) error {
+	*code = 0
+	_ = text.ParseEnum(code, name) // it stays 0
+	return nil
+}

@@ -90,7 +90,7 @@ func ExamplePlanner_Build() {
 	fmt.Print(must(planner.Build(spec, snapshot, options)))
 	// Output:
 	// -  held  container/db  blocked: it needs volume/data, which must wait
-	// -  held  volume/data   needs-approval: it holds data, and would be deleted: driver: "local" → "zfs" (approve delete-wd7vges55csuzqe4)
+	// -  held  volume/data   needs-approval: it holds data, and would be deleted: driver: "local" → "zfs" (approve delete-m3ke3isug7nyu3am)
 	// 1  delete  container/db            its binding to volume/data changes
 	// 2  delete  volume/data   after 1   driver: "local" → "zfs"
 	// 3  create  volume/data   after 2   driver: "local" → "zfs"

@@ -282,10 +282,13 @@ func (g *generator) disturbances() {
 	for _, key := range g.keys {
 		leaders[key] = g.IntN(6)
 	}
+	noHeirs := oddities && g.odds(6)
 	g.c.Disturb = func(in *observe.Instance) {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(in.Key.Name[0])<<8|uint64(in.Ordinal))), c: g.c}
 		if in.Lag = g.Int64N(3); in.Ordinal > 0 && in.Ordinal == leaders[in.Key] {
 			in.Role = observe.Leader
+		} else if noHeirs {
+			in.Role = observe.Ineligible
 		}
 		if !slices.Contains(g.c.Unobserved, desired.Key{Kind: in.Key.Kind}) {
 			g.disturb(in, oddities)

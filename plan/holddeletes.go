@@ -67,7 +67,7 @@ func (b *builder) holdPrunes() {
 	}
 	for s := range each(b.slots) {
 		h := s.held
-		if h == nil || h.quiet || h.root.Code == HoldLeft || s.group.resource.Mode != desired.Managed {
+		if r := s.group.resource; h == nil || h.quiet || h.root.Code == HoldLeft || r.Leave != nil || r.Mode != desired.Managed {
 			continue
 		}
 		for g := range each(b.groups[len(b.spec.Resources):]) {

@@ -126,8 +126,20 @@ func byOrdinal(instances []instance) iter.Seq[[]instance] {
 	}
 }
 
+// mayChooseAgain reports whether a later round may choose other replicas to
+// stay, as a hold elsewhere can change which of them are outdated. Once any of
+// the set is held, the choice stands.
+func (g *group) mayChooseAgain() bool {
+	return g.set != nil && g.set.members == nil && len(g.instances) > len(g.slots) &&
+		!slices.ContainsFunc(g.slots, func(s slot) bool { return s.held != nil }) &&
+		!slices.ContainsFunc(g.instances, func(in instance) bool { return in.pinned != nil })
+}
+
 // seat gives each slot its candidates. Instances that get no slot are surplus.
 func (b *builder) seat(g *group) {
+	for in := range each(g.instances) {
+		in.slot = nil
+	}
 	switch {
 	case g.resource.Mode == desired.Task:
 	case g.set == nil:

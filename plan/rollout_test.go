@@ -28,6 +28,13 @@ func replica(name string, ordinal, value int, changes ...func(*observe.Instance)
 
 func TestScaling(t *testing.T) {
 	table(t, []plantest.Case{{
+		Name:     "a replica that is outdated only by work which is held stays",
+		Observed: instances{{Key: key("df/w"), Ordinal: 1, ID: "old", Value: 1}, {Key: key("df/w"), Ordinal: 2, ID: "new", Value: 2}},
+		Desired: resources{
+			res("df/x", 1, external), res("df/side", 1, needs("uses df/x")), res("df/w", 2, count(1, nil), needs("bound df/side optional")),
+		},
+		Order: []string{"delete df/w[1]", "no delete df/w[2]", "no create"},
+	}, {
 		Name:     "scaling down removes the outdated replica",
 		Observed: instances{replica("plain/w", 1, 1), replica("plain/w", 2, 2)},
 		Desired:  resources{res("plain/w", 2, count(1, nil))},

@@ -189,6 +189,10 @@ func TestABestEffortFailureIsSuccessAndAHoldIsAState(t *testing.T) {
 	assert.Equal(t, plan.Result{
 		Succeeded: []int{1, 2}, Keys: map[desired.Key]plan.State{key("x/a"): plan.StateSucceeded, key("data/b"): plan.StateHeld},
 	}, result)
+
+	document, err := p.MarshalJSON()
+	require.NoError(t, err)
+	assert.Contains(t, string(document), `"bestEffort":true`)
 }
 
 func TestAMemberHasItsOwnValueDigestAndData(t *testing.T) {

@@ -91,11 +91,14 @@ func Enum[E ~uint8](i E, names ...string) string {
 	return "invalid(" + strconv.Itoa(int(i)) + ")"
 }
 
-// ParseEnum sets e to the value whose text is name. The error wraps [strconv.ErrSyntax].
-func ParseEnum[E interface {
+// An Enumeration is a small number with a name.
+type Enumeration interface {
 	~uint8
 	fmt.Stringer
-}](e *E, name []byte) error {
+}
+
+// ParseEnum sets e to the value whose text is name. The error wraps [strconv.ErrSyntax].
+func ParseEnum[E Enumeration](e *E, name []byte) error {
 	for v := range 256 {
 		if E(v).String() == string(name) {
 			*e = E(v)
