@@ -64,6 +64,7 @@ func TestPlans(t *testing.T) {
 		job      = `services: {job: {image: job}, web: {image: web, depends_on: {job: {condition: service_completed_successfully}}}}`
 		stateful = `{services: {db: {image: db, volumes: ["data:/data"]}}, volumes: {data: {}}}`
 		resized  = `{services: {db: {image: "db:2", volumes: ["data:/data"]}}, volumes: {data: {driver_opts: {size: 2g}}}}`
+		sharing  = `services: {vpn: {image: vpn}, app: {image: app, network_mode: "service:vpn"}}`
 		tuned    = `{services: {web: {image: web}}, networks: {default: {internal: true}}}`
 	)
 	status := func(name string, status container.ContainerState, exitCode int) func(*model) {
@@ -99,6 +100,11 @@ func TestPlans(t *testing.T) {
 		{
 			name: "create neither starts nor waits", before: web, after: job, options: compose.Options{Command: compose.Create, Recreate: compose.Force},
 			want: "create service/job[1], create service/web[1], stop service/web[1], delete service/web[1], rename service/web[1]",
+		},
+		{
+			name: "what shares a namespace is stopped with its owner", before: `{` + sharing + `}`, after: `{` + sharing + `, networks: {default: {internal: true}}}`,
+			want: "stop service/app[1], stop service/vpn[1], detach service/vpn[1], delete network/default, create network/default, " +
+				"attach service/vpn[1], start service/vpn[1], start service/app[1]",
 		},
 		{name: "a declined volume lets its service proceed", before: stateful, after: resized, want: swap("service/db[1]") + ", postponed volume/data"},
 		{

@@ -124,7 +124,7 @@ func (t *translation) addService(name string, config types.ServiceConfig, wait W
 
 	resource := desired.Resource{
 		Key: s.key, Value: s.config, Data: s,
-		Needs:    slices.Concat(t.dependencies(s.key, &config), t.holdings(s)),
+		Needs:    slices.Concat(t.dependencies(s.key, &config), t.holdings(s), t.sharedPauses(&config)),
 		Replicas: &desired.Replicas{Count: config.GetScale()},
 	}
 	var ports []string
@@ -190,6 +190,28 @@ func (t *translation) holdings(s *service) (needs []desired.Need) {
 	}
 	for _, n := range needs {
 		s.needs[n.On] = true
+	}
+	return needs
+}
+
+// sharedPauses has a service stop whenever one whose namespaces it shares does,
+// as that gets new ones when it starts again.
+func (t *translation) sharedPauses(config *types.ServiceConfig) (needs []desired.Need) {
+	var seen []string
+	for queue := references(config); len(queue) > 0; queue = queue[1:] {
+		owner, enabled := t.project.Services[queue[0].service]
+		if !enabled || queue[0].attribute == volumesFrom || slices.Contains(seen, queue[0].service) {
+			continue
+		}
+		seen, queue = append(seen, queue[0].service), append(queue, references(&owner)...)
+		for key := range sorted(owner.Networks) {
+			needs = append(needs, desired.Need{On: t.networks.keyOf(KindNetwork, key), Restart: true, Optional: true})
+		}
+		for name, d := range sorted(owner.DependsOn) {
+			if d.Restart {
+				needs = append(needs, desired.Need{On: t.serviceKey(name), Restart: true, Optional: true})
+			}
+		}
 	}
 	return needs
 }
