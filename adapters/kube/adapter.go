@@ -15,11 +15,11 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
 
-// The marks on each object that a plan writes.
-const (
-	RecordAnnotation  = "reconplan/record"
-	DefaultOwnerLabel = "reconplan/owner"
-)
+// RecordAnnotation holds the record of each object that a plan writes.
+const RecordAnnotation = "reconplan/record"
+
+// ownerLabelPrefix is stored on users' objects, and so can never change.
+const ownerLabelPrefix = "owner.reconplan/"
 
 // Errors wrap one of these.
 var (
@@ -32,7 +32,8 @@ type Config struct {
 	// FieldManager is the name under which objects are applied.
 	FieldManager string
 
-	// OwnerLabel is the label that holds the name of an object's owner; by default, [DefaultOwnerLabel].
+	// OwnerLabel is the label that holds the name of an object's owner; by default, "owner.reconplan/" and the
+	// FieldManager. Two programs that share it prune each other's objects if their owners have one name.
 	OwnerLabel string
 
 	// Namespace is given to objects of namespaced kinds that state none.
@@ -62,14 +63,14 @@ type Adapter struct {
 
 // New returns an Adapter. The error wraps [ErrInvalidConfig].
 func New(config Config) (*Adapter, error) {
-	config.OwnerLabel = cmp.Or(config.OwnerLabel, DefaultOwnerLabel)
+	config.OwnerLabel = cmp.Or(config.OwnerLabel, ownerLabelPrefix+config.FieldManager)
 	config.Scheme = cmp.Or(config.Scheme, builtin.Scheme())
 	config.CRDs, config.DigestKey = slices.Clone(config.CRDs), slices.Clone(config.DigestKey)
 	if config.FieldManager == "" {
 		return nil, fmt.Errorf("%w: a field manager is required", ErrInvalidConfig)
 	}
 	if faults := validation.IsQualifiedName(config.OwnerLabel); len(faults) > 0 {
-		return nil, fmt.Errorf("%w: owner label %q: %s", ErrInvalidConfig, config.OwnerLabel, strings.Join(faults, "; "))
+		return nil, fmt.Errorf("%w: owner label %q will not do, so set another OwnerLabel: %s", ErrInvalidConfig, config.OwnerLabel, strings.Join(faults, "; "))
 	}
 	a := &Adapter{config: config}
 	var err error

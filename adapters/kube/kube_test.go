@@ -77,7 +77,7 @@ func firstOperation(t *testing.T, p *plan.Plan) plan.Operation {
 func markAs(t *testing.T, a *kube.Adapter, live, applied kube.Object, kinds ...plan.Kind) {
 	t.Helper()
 	live.SetAnnotations(map[string]string{kube.RecordAnnotation: firstOperation(t, build(t, a, []kube.Object{applied}, nil, kinds...)).Record})
-	live.SetLabels(map[string]string{kube.DefaultOwnerLabel: owner})
+	live.SetLabels(map[string]string{a.Config().OwnerLabel: owner})
 }
 
 // verdict is the outcome for a plan's one object, or "refused".
@@ -125,6 +125,7 @@ func TestInvalidConfig(t *testing.T) {
 	for want, config := range map[string]kube.Config{
 		"field manager":                     {},
 		"owner label":                       {FieldManager: "m", OwnerLabel: "a b"},
+		"set another OwnerLabel":            {FieldManager: "example.com/m"},
 		"is not a CustomResourceDefinition": {FieldManager: "m", CRDs: []kube.Object{&corev1.Pod{}}},
 		"nil":                               {FieldManager: "m", CRDs: []kube.Object{nil}},
 	} {

@@ -14,7 +14,7 @@ import (
 
 func TestPlans(t *testing.T) {
 	const (
-		ours      = `labels: {reconplan/owner: shop}`
+		ours      = `labels: {owner.reconplan/planner: shop}`
 		namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: ns, ` + ours + `}}`
 		crd       = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, ` + ours + `},
 			spec: {group: example.com, names: {kind: Gadget}, scope: Namespaced}}`
@@ -28,6 +28,10 @@ func TestPlans(t *testing.T) {
 	}
 	controlledBy := func(uid string) string {
 		return `ownerReferences: [{apiVersion: v1, kind: Pod, name: b, controller: true, uid: ` + uid + `}]`
+	}
+	ourGadget := strings.Replace(gadget, "name: g,", "name: g, uid: g, "+ours+",", 1)
+	ownedBy := func(uid, kind, name string) string {
+		return `{apiVersion: v1, kind: ` + kind + `, metadata: {name: ` + name + `, uid: ` + name + `, ownerReferences: [{uid: ` + uid + `}]}}`
 	}
 	record := firstOperation(t, build(t, newAdapter(t), parseAll(t, service("")), nil)).Record
 	for _, tt := range []struct {
@@ -50,6 +54,11 @@ func TestPlans(t *testing.T) {
 			"1 await Service/ns/s gone: terminating\n2 create Service/ns/s after 1: missing"},
 		{"a StatefulSet that takes its claims along is protected", []string{other}, []string{`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, ` + ours + `},
 			spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}`}, create + "held StatefulSet.apps/ns/db: protected"},
+		{"so is whatever owns a claim", []string{other}, []string{ourGadget, ownedBy("g", "ConfigMap", "between"), ownedBy("between", "PersistentVolumeClaim", "data")},
+			create + "held Gadget.example.com/ns/g: protected"},
+		{"but not through a Pod", []string{other}, []string{ourGadget, ownedBy("g", "Pod", "between"), ownedBy("between", "PersistentVolumeClaim", "data")},
+			create + "2 delete Gadget.example.com/ns/g after 1: pruned"},
+		{"another program's label is not ours", []string{other}, []string{service(`labels: {owner.reconplan/rival: shop}`)}, create},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			got := build(t, newAdapter(t), parseAll(t, tt.desired...), parseAll(t, tt.live...)).Compact()
@@ -67,7 +76,7 @@ func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
 	got, err := a.Manifest(op)
 	require.NoError(t, err)
 	assert.Equal(t, parse(t, `{apiVersion: v1, kind: Service, spec: {type: NodePort, externalName: b},
-		metadata: {name: s, namespace: ns, labels: {reconplan/owner: shop}, annotations: {reconplan/record: '`+op.Record+`'}}}`), got)
+		metadata: {name: s, namespace: ns, labels: {owner.reconplan/planner: shop}, annotations: {reconplan/record: '`+op.Record+`'}}}`), got)
 
 	_, err = a.Manifest(plan.Operation{Value: "text"})
 	assert.ErrorIs(t, err, kube.ErrInvalidObject)
@@ -76,7 +85,7 @@ func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
 }
 
 func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
-	const ours = `labels: {reconplan/owner: shop}`
+	const ours = `labels: {owner.reconplan/planner: shop}`
 	a := newAdapter(t)
 	planner, err := a.Planner()
 	require.NoError(t, err)
@@ -96,5 +105,17 @@ func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
 			assert.Equal(t, want, h.Code)
 			options.Approve = append(options.Approve, h.Approval)
 		}
+	}
+}
+
+func TestAnnotationsThatKeepAnObject(t *testing.T) {
+	for annotation, want := range map[string]bool{
+		"cli-utils.sigs.k8s.io/on-remove: keep":           true,
+		"client.lifecycle.config.k8s.io/deletion: detach": true,
+		"cli-utils.sigs.k8s.io/on-remove: delete":         false,
+	} {
+		resources, err := newAdapter(t).Resources(parse(t, `{apiVersion: v1, kind: Service, metadata: {name: s, annotations: {`+annotation+`}}}`))
+		require.NoError(t, err)
+		assert.Equal(t, want, resources[0].Retain, annotation)
 	}
 }

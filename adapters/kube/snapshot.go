@@ -37,6 +37,9 @@ type Listing struct {
 // Snapshot returns the listing with an instance for each object. Each edit then sees each instance, and may
 // say more of it; see [Edit] and [Set.Place].
 //
+// Deleting an object deletes what it owns. So one that owns a volume claim, or anything else that holds data,
+// is protected, if the listing has that and any owners in between.
+//
 // The error joins one that wraps [ErrInvalidObject] for each object at fault.
 func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*observe.Snapshot, error) {
 	instances := make([]observe.Instance, len(listing.Objects))
@@ -50,7 +53,8 @@ func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
-	linkToContainers(instances, a.definedKind)
+	owned := protectOwnersOfData(instances)
+	linkToContainers(instances, owned, a.definedKind)
 	for i := range instances {
 		for _, edit := range edits {
 			edit(&instances[i])
@@ -108,29 +112,6 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 		in.Phase = observe.Terminating
 	}
 	return in, nil
-}
-
-// linkToContainers has each instance hold the Namespace and the CRD that it lives in, whoever owns it and
-// whatever its record says, so that neither is deleted while it stays.
-func linkToContainers(instances []observe.Instance, definedKind func(crd Object) string) {
-	namespaces, definitions := map[string]desired.Key{}, map[string]desired.Key{}
-	for i := range instances {
-		switch in := &instances[i]; in.Key.Kind {
-		case "Namespace":
-			namespaces[in.Key.Name] = in.Key
-		case definitionKind:
-			definitions[definedKind(in.Value.(Object))] = in.Key
-		}
-	}
-	for i := range instances {
-		in := &instances[i]
-		if key, ok := definitions[in.Key.Kind]; ok {
-			in.Links = append(in.Links, observe.Link{On: key})
-		}
-		if key, ok := namespaces[in.Key.Scope]; ok {
-			in.Links = append(in.Links, observe.Link{On: key})
-		}
-	}
 }
 
 func (a *Adapter) definedKind(crd Object) string {

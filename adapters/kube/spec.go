@@ -15,7 +15,8 @@ import (
 var definitionKind = custom.DefinitionKind.String()
 
 // Resources returns a resource for each object, in order, with its Key and Value. Say more of them if you
-// like (Leave, Protect, Needs, a [Set]), and pass them to [Adapter.Spec].
+// like (Leave, Protect, Needs, a [Set]), and pass them to [Adapter.Spec]. An object is retained if it has the
+// annotation cli-utils.sigs.k8s.io/on-remove: keep, or client.lifecycle.config.k8s.io/deletion: detach.
 //
 // The error joins one that wraps [ErrInvalidObject] for each object at fault.
 func (a *Adapter) Resources(objects ...Object) ([]desired.Resource, error) {
@@ -27,12 +28,17 @@ func (a *Adapter) Resources(objects ...Object) ([]desired.Resource, error) {
 			faults = append(faults, err)
 			continue
 		}
-		resources[i] = desired.Resource{Key: key, Value: inNamespace(obj, key.Scope)}
+		resources[i] = desired.Resource{Key: key, Value: inNamespace(obj, key.Scope), Retain: asksToBeKept(obj)}
 	}
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
 	return resources, nil
+}
+
+func asksToBeKept(obj Object) bool {
+	return metadataEntry(obj, "annotations", obj.GetAnnotations, "cli-utils.sigs.k8s.io/on-remove") == "keep" ||
+		metadataEntry(obj, "annotations", obj.GetAnnotations, "client.lifecycle.config.k8s.io/deletion") == "detach"
 }
 
 // Spec is [desired.New], with the needs that follow from the objects: on a namespace, an established CRD, a

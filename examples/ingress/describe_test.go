@@ -246,7 +246,7 @@ func TestPlans(t *testing.T) {
 			before: shop(), now: shop(blogs("theirs"), func(in *inputs) {
 				theirs := in.ingresses.Objects[0]
 				theirs.SetOwnerReferences(nil)
-				theirs.SetLabels(map[string]string{kube.DefaultOwnerLabel: "shop"})
+				theirs.SetLabels(map[string]string{"owner.reconplan/another-tool": "shop"})
 				theirs.SetAnnotations(map[string]string{kube.RecordAnnotation: observe.Record{Owner: "shop"}.String()})
 			}),
 			finally: map[string]string{"shop.api": "/api shop:8080", "shop.site": "/ shop:8080", "theirs": "/theirs blog:80"},

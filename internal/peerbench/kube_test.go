@@ -52,7 +52,7 @@ func newFleet(tb testing.TB, n int, empty func() kube.Object) fleet {
 		annotations := live.GetAnnotations()
 		annotations[kube.RecordAnnotation] = op.Record
 		live.SetAnnotations(annotations)
-		live.SetLabels(labels.Merge(live.GetLabels(), labels.Set{kube.DefaultOwnerLabel: "bench"}))
+		live.SetLabels(labels.Merge(live.GetLabels(), labels.Set{f.adapter.Config().OwnerLabel: "bench"}))
 	}
 	return f
 }

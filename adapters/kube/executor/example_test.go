@@ -58,7 +58,7 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, objec
 
 func Example() {
 	ctx, obsolete := context.Background(), configMap("obsolete", "red")
-	obsolete.Labels = map[string]string{kube.DefaultOwnerLabel: "shop"}
+	obsolete.Labels = map[string]string{"owner.reconplan/shop-operator": "shop"}
 	c := fake.NewClientBuilder().WithObjects(obsolete, configMap("settings", "red"), configMap("strangers", "red")).Build()
 
 	adapter := must(kube.New(kube.Config{FieldManager: "shop-operator"}))
@@ -77,6 +77,6 @@ func Example() {
 	}
 	// Output:
 	// requeue after 0s
-	// settings map[reconplan/owner:shop]
+	// settings map[owner.reconplan/shop-operator:shop]
 	// strangers map[]
 }

@@ -20,6 +20,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconplan/reconplan/adapters/kube"
 )
 
 // Manifest is an object, and where it was read.
@@ -29,9 +31,9 @@ type Manifest struct {
 	Source Source
 }
 
-// Objects returns just the objects of some manifests.
-func Objects(manifests []Manifest) []*unstructured.Unstructured {
-	objects := make([]*unstructured.Unstructured, len(manifests))
+// Objects returns just the objects of some manifests, as package kube takes them.
+func Objects(manifests []Manifest) []kube.Object {
+	objects := make([]kube.Object, len(manifests))
 	for i, m := range manifests {
 		objects[i] = m.Object
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
 )
@@ -72,7 +73,7 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 			require.NoError(t, err)
 			var got []map[string]any
 			for _, obj := range manifest.Objects(manifests) {
-				got = append(got, obj.Object)
+				got = append(got, obj.(*unstructured.Unstructured).Object)
 			}
 			assert.Empty(t, cmp.Diff(want, got))
 		})

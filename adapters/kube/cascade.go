@@ -1,0 +1,77 @@
+package kube
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+)
+
+// The server takes some objects along with others: what lives in a Namespace or a CRD, and what has an owner.
+
+// protectOwnersOfData protects each instance that owns data, directly or not. It returns which instances have
+// an owner among the others.
+func protectOwnersOfData(instances []observe.Instance) (owned []bool) {
+	var byID map[string]int
+	owned, ownersOf := make([]bool, len(instances)), map[int][]int{}
+	var holders []int
+	for i := range instances {
+		in := &instances[i]
+		for _, reference := range in.Value.(Object).GetOwnerReferences() {
+			if byID == nil {
+				byID = indexByID(instances)
+			}
+			owner, listed := byID[string(reference.UID)]
+			owned[i] = owned[i] || listed
+			if listed && instances[owner].Key.Kind != "Pod" { // a claim that a Pod owns is scratch space
+				ownersOf[i] = append(ownersOf[i], owner)
+			}
+		}
+		if ownersOf[i] != nil && (in.Protected || kinds.HoldsData(schema.ParseGroupKind(in.Key.Kind))) {
+			holders = append(holders, i)
+		}
+	}
+	for ; len(holders) > 0; holders = holders[1:] {
+		for _, owner := range ownersOf[holders[0]] {
+			if !instances[owner].Protected {
+				instances[owner].Protected, holders = true, append(holders, owner)
+			}
+		}
+	}
+	return owned
+}
+
+func indexByID(instances []observe.Instance) map[string]int {
+	byID := make(map[string]int, len(instances))
+	for i := range instances {
+		if id := instances[i].ID; id != "" {
+			byID[id] = i
+		}
+	}
+	return byID
+}
+
+// linkToContainers has each instance hold the Namespace and the CRD that it lives in, whoever's it is and
+// whatever its record says, so that neither is deleted while it stays. One that goes with its owner leaves
+// the Namespace to that.
+func linkToContainers(instances []observe.Instance, owned []bool, definedKind func(crd Object) string) {
+	namespaces, definitions := map[string]desired.Key{}, map[string]desired.Key{}
+	for i := range instances {
+		switch in := &instances[i]; in.Key.Kind {
+		case "Namespace":
+			namespaces[in.Key.Name] = in.Key
+		case definitionKind:
+			definitions[definedKind(in.Value.(Object))] = in.Key
+		}
+	}
+	for i := range instances {
+		in := &instances[i]
+		if key, ok := definitions[in.Key.Kind]; ok {
+			in.Links = append(in.Links, observe.Link{On: key})
+		}
+		if key, ok := namespaces[in.Key.Scope]; ok && (!owned[i] || in.Record != "") {
+			in.Links = append(in.Links, observe.Link{On: key})
+		}
+	}
+}
