@@ -28,6 +28,7 @@ type applier struct {
 
 	set      *set
 	executor *executor.Executor
+	jobs     expiringJobs
 	// said has the notices of this pass and the one before, so that waiting does not repeat them.
 	said, saidBefore map[string]bool
 }
@@ -36,8 +37,8 @@ type applier struct {
 type pass struct {
 	plan   *plan.Plan
 	result plan.Result
-	// writes are the operations that changed something, or found it changed.
-	writes []string
+	// news are the operations that changed something, or found it changed.
+	news []string
 	// report is about the cluster as it was before the run.
 	report report
 }
@@ -62,7 +63,7 @@ func (a *applier) setManifests(ctx context.Context, manifests []manifest.Manifes
 	if err := s.validate(func(desired.Key) bool { return true }); err != nil {
 		return err
 	}
-	a.set, a.executor = s, executor.New(a.cluster.client, s.adapter)
+	a.set, a.executor, a.jobs = s, executor.New(a.cluster.client, s.adapter), expiringJobs{}
 	a.tracker.SetDesired(s.spec)
 	return nil
 }
@@ -74,6 +75,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 		return nil, context.Cause(ctx)
 	}
 	a.complainOnce("warning", err)
+	a.jobs.restore(&listing, a.set.adapter)
 	snapshot, err := a.set.snapshot(listing)
 	if err != nil {
 		return nil, err
@@ -83,10 +85,11 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 	if p.plan, err = a.set.planner.Build(a.set.spec, snapshot, a.planOptions()); err != nil {
 		return nil, a.set.located(err)
 	}
+	a.jobs.remember(snapshot, a.set.spec, p.plan)
 	p.report = a.newReport(p.plan, snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {
-		if op := e.Operation; e.State == plan.StateSucceeded && op.Action != plan.Await && (e.Done.Version != op.Version || e.Err != nil) {
-			p.writes = append(p.writes, op.String())
+		if op := e.Operation; e.State == plan.StateSucceeded && (op.Action == plan.Await || e.Done.Version != op.Version || e.Err != nil) {
+			p.news = append(p.news, op.String())
 		}
 		a.progress(e)
 	}}
@@ -128,7 +131,7 @@ func (a *applier) converge(ctx context.Context) (first, last *pass, err error) {
 		}
 		// A write that is needed again and again is undone by someone, and must not keep us here.
 		before := len(written)
-		for _, write := range p.writes {
+		for _, write := range p.news {
 			written[write] = true
 		}
 		if len(written) > before {

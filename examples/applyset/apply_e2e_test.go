@@ -9,12 +9,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/examples/internal/kubetest"
 )
@@ -85,7 +88,11 @@ func TestApplyE2E(t *testing.T) {
 		{"a bad manifest does not cost the live object", keepsLiveObject},
 		{"a pruned object goes, and a stranger's stays", prunes},
 		{"a volume claim is not deleted without approval", keepsClaim},
+		{"nor is a custom object that owns one", keepsOwnerOfClaim},
 		{"a namespace and a CRD stay while they are lived in", keepsContainers},
+		{"-n spares what another namespace's manifests may have brought", sparesShared},
+		{"a user who is limited to some kinds can prune those", prunesWithLimitedRights},
+		{"a Job that its TTL removes is run once", runsJobOnce},
 		{"a kind that cannot be listed is not observed", holdsUnobserved},
 		{"a stranger's object is taken over only with --adopt", adopts},
 		{"--wait and depends-on wait for health", waits},
@@ -218,6 +225,75 @@ func keepsClaim(s *story) {
 	assert.NotNil(s, s.field(claim, "metadata", "deletionTimestamp"), "only its finalizer keeps it")
 }
 
+// ownedBy returns a document with a reference to the live object of another.
+func (s *story) ownedBy(owner, document string) string {
+	obj := s.live(owner)
+	reference := fmt.Sprintf("{apiVersion: %s, kind: %s, name: %s, uid: %s}", obj.GetAPIVersion(), obj.GetKind(), obj.GetName(), obj.GetUID())
+	return strings.Replace(document, "metadata: {", "metadata: {ownerReferences: ["+reference+"], ", 1)
+}
+
+func keepsOwnerOfClaim(s *story) {
+	set := []string{namespace, crd, cache}
+	s.apply(set)
+	s.create(s.ownedBy(cache, database))
+	s.create(s.ownedBy(database, claim))
+
+	assert.Len(s, s.approvals(set[:2], "--prune"), 2)
+	approve := s.approvals(edited(set, "redis", "valkey"))
+	assert.Empty(s, s.takeWrites())
+	s.apply(edited(set, "redis", "valkey"), approve...)
+	assert.Equal(s, "valkey", s.field(cache, "spec", "engine"))
+}
+
+func sparesShared(s *story) {
+	const role = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}}`
+	staging := s.name + "-staging"
+	s.create(namespace)
+	s.create(strings.Replace(namespace, "$NS", staging, 1))
+	s.apply([]string{settings, role}, "-n", s.name)
+
+	assert.Contains(s, s.apply([]string{settings}, "-n", staging, "--prune").stderr, "nothing cluster-wide is pruned")
+	assert.NotNil(s, s.live(role))
+
+	s.apply(nil, "-n", staging, "--prune", "--allow-empty")
+	s.apply([]string{settings}, "-n", s.name, "--prune")
+	assert.Nil(s, s.live(role), "all of the set is in one namespace again")
+}
+
+func prunesWithLimitedRights(s *story) {
+	s.create(namespace)
+	s.apply([]string{settings, password})
+	s.setIntercept(func(r *http.Request, _ int) int {
+		if r.URL.Query().Has("labelSelector") && !strings.Contains(r.URL.Path, "/namespaces/"+s.name+"/") {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	out := s.apply([]string{settings}, "-n", s.name, "--prune")
+	assert.Equal(s, 1, strings.Count(out.stderr, "\n"), out.stderr)
+	assert.Nil(s, s.live(password))
+}
+
+func runsJobOnce(s *story) {
+	s.create(namespace)
+	expiring := strings.Replace(job, "spec: {template", "spec: {ttlSecondsAfterFinished: 0, template", 1)
+	var reads atomic.Int32
+	s.setIntercept(func(r *http.Request, writes int) int {
+		if writes > 0 && strings.HasSuffix(r.URL.Path, "/jobs/migrate") {
+			reads.Add(1)
+		}
+		return 0
+	})
+	ended := s.start(s.Context(), file(s.T, s.text(expiring)), "--wait")
+	s.until("the Job has been seen", func() bool { return reads.Load() > 1 })
+	require.NoError(s, s.Client.Delete(s.Context(), s.live(expiring), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+
+	out := <-ended
+	assert.Equal(s, 1, out.code)
+	assert.Contains(s, out.stderr, "removed before its result was seen")
+	assert.Len(s, s.takeWrites(), 1)
+}
+
 func keepsContainers(s *story) {
 	s.apply([]string{namespace, crd, cache, settings})
 	for _, flags := range [][]string{{"--prune"}, {"--prune", "--adopt"}} {
@@ -266,6 +342,10 @@ func adopts(s *story) {
 	assert.Equal(s, s.name, s.field(web, "metadata", "labels", "reconplan/owner"))
 	s.apply(edited([]string{web}, "replicas: 2", "replicas: 3"))
 	assert.EqualValues(s, 3, s.field(web, "spec", "replicas"))
+
+	assert.Equal(s, 1, s.try([]string{web}, "--name", "heir", "--adopt").code)
+	s.apply([]string{web}, "--name", "heir", "--adopt-from", s.name)
+	assert.Equal(s, "heir", s.field(web, "metadata", "labels", "reconplan/owner"))
 }
 
 // start runs apply in the background.

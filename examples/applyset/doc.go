@@ -28,6 +28,7 @@
 //	    --field-manager NAME the manager that applies; by default, applyset
 //	    --name NAME          the set, which owns its objects; by default, the field manager
 //	    --adopt              take over objects that exist and belong to no set
+//	    --adopt-from NAME    as --adopt, and also those that belong to this other set
 //	    --prune              delete the set's objects, of any kind, that have left the manifests
 //	    --allow-empty        accept an empty set, and so prune everything
 //	    --approve TOKEN      lift the hold that shows this token; may be repeated

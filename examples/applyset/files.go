@@ -27,7 +27,8 @@ func (c *command) readLive() (files, error) {
 	}
 	var live files
 	seen, managed := map[identity]bool{}, false
-	for _, obj := range manifest.Objects(manifests) {
+	for _, m := range manifests {
+		obj := m.Object
 		// kubectl get all,deployments prints each Deployment twice.
 		id := identity{kindOf(obj), obj.GetNamespace(), obj.GetName(), string(obj.GetUID()), obj.GetResourceVersion()}
 		if !seen[id] {

@@ -155,19 +155,20 @@ func TestBadManifests(t *testing.T) {
 
 func TestWrongCommandLines(t *testing.T) {
 	for line, want := range map[string]string{
-		"":                            "plan or apply",
-		"plan":                        "-f is required",
-		"plan -f a b":                 `unexpected argument "b"`,
-		"plan -f a --colour":          "unknown flag",
-		"plan -f a -o yaml":           "text, json and mermaid",
-		"plan -f a --wait":            "are for apply",
-		"plan -f a --create-only a":   "KIND=PATH",
-		"plan -f a --create-only a=[": `--create-only "a=["`,
-		"plan -f - --live -":          "only once",
-		"apply -f a --live b":         "--live is for plan",
-		"apply -f a --prune":          "--prune needs --name",
-		"apply -f a --name a/b":       "cannot name a set",
-		"apply -f a --interval 0s":    "must be positive",
+		"":                                   "plan or apply",
+		"plan":                               "-f is required",
+		"plan -f a b":                        `unexpected argument "b"`,
+		"plan -f a --colour":                 "unknown flag",
+		"plan -f a -o yaml":                  "text, json and mermaid",
+		"plan -f a --wait":                   "are for apply",
+		"plan -f a --create-only a":          "KIND=PATH",
+		"plan -f a --create-only a=[":        `--create-only "a=["`,
+		"plan -f - --live -":                 "only once",
+		"apply -f a --live b":                "--live is for plan",
+		"apply -f a --prune":                 "--prune needs --name",
+		"apply -f a --name a --adopt-from a": "another set",
+		"apply -f a --name a/b":              "cannot name a set",
+		"apply -f a --interval 0s":           "must be positive",
 	} {
 		t.Run(line, func(t *testing.T) {
 			out := applyset(t, strings.Fields(line)...)

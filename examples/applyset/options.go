@@ -24,9 +24,9 @@ type options struct {
 	namespace, kubeconfig, context string
 	output                         string
 
-	fieldManager, name       string
-	adopt, prune, allowEmpty bool
-	approve, createOnly      []string
+	fieldManager, name, adoptFrom string
+	adopt, prune, allowEmpty      bool
+	approve, createOnly           []string
 
 	wait, watch       bool
 	timeout, interval time.Duration
@@ -44,6 +44,7 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVar(&o.fieldManager, "field-manager", "applyset", "the manager that applies")
 	f.StringVar(&o.name, "name", "", "the set, which owns its objects (default: the field manager)")
 	f.BoolVar(&o.adopt, "adopt", false, "take over objects that exist and belong to no set")
+	f.StringVar(&o.adoptFrom, "adopt-from", "", "as --adopt, and also those that belong to this other set")
 	f.BoolVar(&o.prune, "prune", false, "delete the set's objects, of any kind, that have left the manifests")
 	f.BoolVar(&o.allowEmpty, "allow-empty", false, "accept an empty set, and so prune everything")
 	f.StringArrayVar(&o.approve, "approve", nil, "lift the hold that shows this token")
@@ -90,6 +91,8 @@ func (o *options) parse(args []string) error {
 		return errors.New("--field-manager must not be empty")
 	case len(nameFaults) > 0 && len(o.live) == 0:
 		return fmt.Errorf("%q cannot name a set, so give another --name: %s", o.name, nameFaults[0])
+	case o.adoptFrom == o.name:
+		return errors.New("--adopt-from must name another set")
 	case o.prune && !named:
 		return errors.New("--prune needs --name or --field-manager, to tell this set from others")
 	case o.verb == "apply" && len(o.live) > 0:
@@ -134,7 +137,7 @@ func (o *options) rules() (map[string][]diff.Rule, error) {
 }
 
 func (o *options) planOptions() plan.Options {
-	options := plan.Options{Owner: o.name, Adopt: o.adopt, Prune: o.prune, AllowEmpty: o.allowEmpty}
+	options := plan.Options{Owner: o.name, Adopt: o.adopt || o.adoptFrom != "", Prune: o.prune, AllowEmpty: o.allowEmpty}
 	for _, token := range o.approve {
 		options.Approve = append(options.Approve, plan.Approval(token))
 	}

@@ -7,8 +7,10 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
-// A report says what is applied and healthy. It is what apply prints with -o json.
+// A report says what is applied and healthy. It is what apply prints with -o json, so fields may
+// be added, and none changes its meaning.
 type report struct {
+	Version int            `json:"version"`
 	Objects []objectReport `json:"objects"`
 	Held    []holdReport   `json:"held"`
 }
@@ -34,7 +36,7 @@ type holdReport struct {
 }
 
 func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
-	r := report{Objects: []objectReport{}, Held: holdReports(p)}
+	r := report{Version: 1, Objects: []objectReport{}, Held: holdReports(p)}
 	live, held := map[desired.Key]kube.Object{}, map[desired.Key]bool{}
 	for in := range snapshot.All() {
 		live[in.Key], _ = in.Value.(kube.Object)

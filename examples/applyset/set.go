@@ -36,8 +36,12 @@ type set struct {
 	planner *plan.Planner
 	spec    *desired.Spec
 	owner   kube.Owner
+	donor   string // the set whose objects this one may take over
 	sources map[desired.Key]manifest.Source
 }
+
+// setLabel names an object's set, whichever field manager has applied it.
+const setLabel = "reconplan/owner"
 
 var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
@@ -54,7 +58,7 @@ func (c *command) readManifests() ([]manifest.Manifest, error) {
 }
 
 func (c *command) newSet(ctx context.Context, manifests []manifest.Manifest, w world) (*set, error) {
-	s := &set{owner: kube.Owner{Name: c.name}, sources: map[desired.Key]manifest.Source{}}
+	s := &set{owner: kube.Owner{Name: c.name}, donor: c.adoptFrom, sources: map[desired.Key]manifest.Source{}}
 	var err error
 	if s.adapter, err = c.newAdapter(ctx, manifests, w); err != nil {
 		return nil, err
@@ -80,7 +84,7 @@ func (c *command) newSet(ctx context.Context, manifests []manifest.Manifest, w w
 	var kinds []plan.Kind
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
 		if !slices.ContainsFunc(resources, func(r desired.Resource) bool { return r.Key.Kind == name }) {
-			c.complain("warning", fmt.Errorf("--create-only: no manifest is of the kind %q; write it with its group, as in Deployment.apps", name))
+			c.complain("warning", fmt.Errorf("--create-only: no manifest is of the kind %q; kinds are written with their group, as in Job.batch", name))
 		}
 		kinds = append(kinds, s.adapter.Kind(name, rules[name]...))
 	}
@@ -106,7 +110,7 @@ func (c *command) newAdapter(ctx context.Context, manifests []manifest.Manifest,
 	}
 	config := w.configure(ctx, kinds)
 	config.FieldManager, config.Namespace = c.fieldManager, cmp.Or(c.namespace, config.Namespace)
-	config.CRDs = append(config.CRDs, crds...)
+	config.OwnerLabel, config.CRDs = setLabel, append(config.CRDs, crds...)
 	return kube.New(config)
 }
 
@@ -160,8 +164,11 @@ func (s *set) validate(chosen func(desired.Key) bool) error {
 
 func (s *set) snapshot(listing kube.Listing) (*observe.Snapshot, error) {
 	return s.adapter.Snapshot(listing, func(in *observe.Instance) {
-		// A controller that the manifest itself names is no stranger.
 		r, _ := s.spec.Get(in.Key)
+		if r.Value != nil && s.donor != "" && in.Owner == s.donor {
+			in.Owner, in.Record = "", ""
+		}
+		// A controller that the manifest itself names is no stranger.
 		if obj, ok := r.Value.(kube.Object); ok && in.Controller != "" {
 			if stated := metav1.GetControllerOf(obj); stated != nil && stated.Kind+"/"+stated.Name == in.Controller {
 				in.Controller = ""
