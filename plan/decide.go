@@ -42,8 +42,10 @@ func (b *builder) decideGroup(g *group) {
 			in.outdated = b.outdated(in)
 		}
 	}
-	if b.round == 1 || g.mayChooseAgain() {
+	if b.round == 1 {
 		b.seat(g)
+	} else {
+		b.reseat(g)
 	}
 	g.exists, g.changes = false, false
 	for s := range each(g.slots) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -122,115 +121,6 @@ func byOrdinal(instances []instance) iter.Seq[[]instance] {
 				return
 			}
 			instances = instances[n:]
-		}
-	}
-}
-
-// mayChooseAgain reports whether a later round may choose other replicas to
-// stay, as a hold elsewhere can change which of them are outdated. Once any of
-// the set is held, the choice stands.
-func (g *group) mayChooseAgain() bool {
-	return g.set != nil && g.set.members == nil && len(g.instances) > len(g.slots) &&
-		!slices.ContainsFunc(g.slots, func(s slot) bool { return s.held != nil }) &&
-		!slices.ContainsFunc(g.instances, func(in instance) bool { return in.pinned != nil })
-}
-
-// seat gives each slot its candidates. Instances that get no slot are surplus.
-func (b *builder) seat(g *group) {
-	for in := range each(g.instances) {
-		in.slot = nil
-	}
-	switch {
-	case g.resource.Mode == desired.Task:
-	case g.set == nil:
-		g.slots[0].instances = g.instances
-	case g.set.members != nil:
-		for run := range byOrdinal(g.instances) {
-			if member := run[0].member; member != noMember {
-				g.slots[member].instances = run
-			}
-		}
-	default:
-		b.seatCount(g)
-	}
-	for s := range each(g.slots) {
-		for in := range each(s.instances) {
-			in.slot = s
-		}
-	}
-}
-
-// A replica is the instances with one ordinal, in a set with a count.
-type replica struct {
-	instances []instance
-	best      *instance
-	leads     bool
-}
-
-// seatCount keeps the replicas that are most worth keeping, and numbers new
-// ones on from the highest.
-func (b *builder) seatCount(g *group) {
-	replicas := make([]replica, 0, len(g.instances))
-	for run := range byOrdinal(g.instances) {
-		// What a scale-down has forgotten is no replica any more.
-		if best := b.elect(run); best != nil && (!best.is(retained) || !best.isForeign()) {
-			replicas = append(replicas, replica{run, best, leaderAmong(run) != nil})
-		}
-	}
-	if len(replicas) > len(g.slots) {
-		slices.SortStableFunc(replicas, compareWorth)
-		replicas = replicas[:len(g.slots)]
-		slices.SortFunc(replicas, func(x, y replica) int { return cmp.Compare(x.best.ordinal, y.best.ordinal) })
-	}
-	next := g.highestOrdinal()
-	for i := range g.slots {
-		if s := &g.slots[i]; i < len(replicas) {
-			s.instances, s.ordinal = replicas[i].instances, replicas[i].best.ordinal
-		} else {
-			next++
-			s.ordinal = next
-		}
-	}
-}
-
-// compareWorth puts first the replica that a scale-down should remove last.
-func compareWorth(x, y replica) int {
-	flaws := func(r replica) [6]bool {
-		in := r.best
-		return [...]bool{
-			in.isForeign(),
-			// A leader that a surge is replacing must not outrank its own successor.
-			!r.leads || in.outdated != noReason && in.available() && in.group.surgesByOrdinal(),
-			!in.is(untouchable) && !in.Fenced, // it can be removed
-			in.outdated != noReason || in.impact() > diff.Deferred,
-			!r.leads,
-			!in.available(),
-		}
-	}
-	xs, ys := flaws(x), flaws(y)
-	return slices.CompareFunc(xs[:], ys[:], falseFirst)
-}
-
-func (g *group) highestOrdinal() int {
-	if len(g.instances) == 0 {
-		return 0
-	}
-	return g.instances[len(g.instances)-1].ordinal
-}
-
-// renumber gives a new ordinal to each replica that surges by that.
-func (g *group) renumber() {
-	if !g.surgesByOrdinal() {
-		return
-	}
-	next := g.highestOrdinal()
-	for s := range each(g.slots) {
-		next = max(next, s.ordinal)
-	}
-	for s := range each(g.slots) {
-		if s.work != nil && s.work.create && s.work.strategy == CreateFirst {
-			next++
-			s.current.ordinal = next
 		}
 	}
 }

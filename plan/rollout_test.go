@@ -35,6 +35,16 @@ func TestScaling(t *testing.T) {
 		},
 		Order: []string{"delete df/w[1]", "no delete df/w[2]", "no create"},
 	}, {
+		Name: "even if another replica is held",
+		Observed: instances{
+			{Key: key("df/w"), Ordinal: 1, ID: "fenced", Value: 1, Fenced: true},
+			{Key: key("df/w"), Ordinal: 2, ID: "old", Value: 1}, {Key: key("df/w"), Ordinal: 3, ID: "new", Value: 2},
+		},
+		Desired: resources{
+			res("df/x", 1, external), res("df/side", 1, needs("uses df/x")), res("df/w", 2, count(2, nil), needs("bound df/side optional")),
+		},
+		Order: []string{"delete df/w[2]", "no delete df/w[3]", "no create"},
+	}, {
 		Name:     "scaling down removes the outdated replica",
 		Observed: instances{replica("plain/w", 1, 1), replica("plain/w", 2, 2)},
 		Desired:  resources{res("plain/w", 2, count(1, nil))},

@@ -216,8 +216,10 @@ func (a *audit) leftOver(r *desired.Resource) int {
 	for op := range a.plan.Operations() {
 		switch {
 		case op.Key != r.Key && !slices.Contains(r.Formerly, op.Key):
-		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil, op.Action == plan.Rename && op.Observed != nil && op.Observed.Temporary:
+		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil:
 			n++
+		case (op.Action == plan.Rename || op.Until == plan.UntilSeen) && op.Observed != nil && op.Observed.Temporary:
+			n++ // it gets its real name, or may have
 		case op.Action == plan.Delete && !op.Observed.Temporary && a.kind(op.Key.Kind).Dispose == nil:
 			n--
 		}
