@@ -34,9 +34,10 @@ type Record struct {
 	// Content stands for the values of the dependencies whose content counts.
 	Content map[desired.Key]string
 
-	// Unfollowed says that the value was written while something that tracks
-	// it had no Content that could show as much.
-	Unfollowed bool
+	// Unfollowed is set if the value was written while something that tracks it
+	// had no Content that could show as much. The Content of what has followed
+	// since starts with it.
+	Unfollowed string
 }
 
 // The text is stored on users' objects, so version 1 can never change.
@@ -64,14 +65,14 @@ func (r Record) String() string {
 			b, separator = appendEscaped(append(b, separator), part), '/'
 		}
 	}
-	for i, s := range [...]string{r.Owner, string(r.Digest), r.RulesID} {
+	for i, s := range [...]string{r.Owner, string(r.Digest), r.RulesID, r.Unfollowed} {
 		if s != "" {
-			field("odh"[i], s)
+			field("odhf"[i], s)
 		}
 	}
-	for i, set := range [...]bool{r.Protect, r.Retain, r.Unfollowed} {
+	for i, set := range [...]bool{r.Protect, r.Retain} {
 		if set {
-			field("prf"[i])
+			field("pr"[i])
 		}
 	}
 	for _, claim := range r.Claims {
@@ -152,7 +153,7 @@ func (r *Record) parseField(s string) (size int, ok bool) {
 	case 'r':
 		ok, r.Retain = n == 0, true
 	case 'f':
-		ok, r.Unfollowed = n == 0, true
+		ok, r.Unfollowed = n == 1 && r.Unfollowed == "", parts[0]
 	case 'c':
 		ok, r.Claims = n <= 1, append(r.Claims, parts[0])
 	case 'u', 'a', 'b':

@@ -29,7 +29,7 @@ var version1 = map[string]observe.Record{
 			{On: desired.Key{Kind: "pod", Name: "x"}, Link: desired.Bound, Ordinal: 3},
 		},
 	},
-	`r1{d=v1-abc;f}`: {Digest: "v1-abc", Unfollowed: true},
+	`r1{d=v1-abc;f=abcd}`: {Digest: "v1-abc", Unfollowed: "abcd"},
 	`r1{t=config//a/abcd.1;t=config//b/abcd.2}`: {
 		Content: map[desired.Key]string{{Kind: "config", Name: "b"}: "abcd.2", {Kind: "config", Name: "a"}: "abcd.1"},
 	},

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/internal/catalog"
-)
+import "github.com/reconplan/reconplan/desired"
 
 // standFast holds what needs an instance to let go, or to stop, if it cannot.
 func (b *builder) standFast(in *instance) {
@@ -65,7 +62,7 @@ func obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link))
 func (b *builder) holdReplacementsFor(in *instance) {
 	for _, n := range b.needs(in.group, in.member) {
 		to := &b.groups[n.To]
-		if !n.Is(catalog.Restart) || !to.replacing || to.stuck {
+		if !b.pausesFor(in, n) || to.stuck {
 			continue
 		}
 		to.stuck = true

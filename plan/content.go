@@ -124,39 +124,6 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 	}
 }
 
-// markBlindlyTracked marks the groups whose content an instance cannot compare,
-// though a write to it would mend that. A write to such a group says so in its
-// own record, or a crash just after it would leave no sign of the change.
-func (b *builder) markBlindlyTracked(in *instance, record *observe.Record) {
-	if g := in.group; g.resource == nil || g.resource.Mode != desired.Managed || g.kind.Record == NoRecord || in.is(terminating) {
-		return
-	}
-	for _, n := range b.needs(in.group, in.member) {
-		if to := &b.groups[n.To]; n.Is(catalog.Content) && to.kind.Record == Rewritable {
-			had, _ := recordedContent(record, to)
-			to.blindlyTracked = to.blindlyTracked || !in.canCompare(had, b.contents[n.To])
-		}
-	}
-}
-
-// followContent judges an instance whose record cannot tell: its content changes
-// if this round writes to what it tracks, or an earlier plan has.
-func (b *builder) followContent(in *instance) {
-	if in.verdict != nil && in.verdict.own != nil {
-		in.verdict = in.verdict.own
-	}
-	own := cmp.Or(in.verdict, new(verdict))
-	for _, n := range b.needs(in.group, in.member) {
-		to := &b.groups[n.To]
-		if n.Is(catalog.Content) && (to.changes || to.unfollowed && in.group.kind.Record != NoRecord) {
-			in.verdict = in.verdict.withContent(in.group.kind, to, n)
-		}
-	}
-	if in.verdict != nil && in.verdict != own {
-		in.verdict.own = own
-	}
-}
-
 // withContent returns a copy of v that also says that the content of a need changed.
 func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
 	impact := min(k.unexplained(), diff.Replace)

@@ -76,7 +76,7 @@ func TestAChangeThatRecordsCannotShowOutlivesACrash(t *testing.T) {
 	}
 	allReplaced := func(_ *plan.Plan, world []observe.Instance) error {
 		for _, in := range world {
-			if strings.HasPrefix(in.ID, "df/app") || strings.HasSuffix(in.Record, ";f}") {
+			if strings.HasPrefix(in.ID, "df/app") || strings.Contains(in.Record, ";f=") {
 				return fmt.Errorf("%s is left, with the record %s", in.ID, in.Record)
 			}
 		}
@@ -92,4 +92,27 @@ func TestAChangeThatRecordsCannotShowOutlivesACrash(t *testing.T) {
 		c.Desired, c.Finally, c.Order = spec(2), allReplaced, []string{"update cfg/a < create df/app[1]"}
 	}
 	table(t, cases)
+}
+
+func TestWhatHasFollowedAChangeDoesNotDoSoAgain(t *testing.T) {
+	spec := func(version int) resources {
+		return resources{res("soft/a", 1), res("soft/cfg", version, needs("uses soft/a content")), res("soft/app", 1, needs("uses soft/cfg content"))}
+	}
+	world := made(build(t, spec(1), nil, plan.Options{}))
+	for op := range build(t, spec(2), world, plan.Options{Keep: keys("soft/a")}).Operations() {
+		in := &world[slices.IndexFunc(world, func(in observe.Instance) bool { return in.Key == op.Key })]
+		in.Value, in.Record = op.Value, op.Record
+	}
+	assert.Equal(t, "1 stamp soft/app: stale-record\n", build(t, spec(2), world, plan.Options{}).Compact())
+}
+
+func TestADeferredChangeIsNoChangeOfContent(t *testing.T) {
+	spec := func(note int) resources {
+		return resources{res("cfg/a", object{"note": note}), res("df/app", 1, needs("uses cfg/a content"))}
+	}
+	table(t, []plantest.Case{{
+		Kinds:    append([]plan.Kind{{Name: "cfg", Rules: []diff.Rule{diff.Costs(diff.Deferred, "note")}}}, kinds...),
+		Observed: made(build(t, spec(1), nil, plan.Options{})), Desired: spec(2),
+		Want: "1 update cfg/a: changed\n2 stamp df/app after 1: stale-record",
+	}})
 }

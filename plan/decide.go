@@ -60,16 +60,21 @@ func (b *builder) decideGroup(g *group) {
 			b.freeze(s)
 		}
 		g.exists = g.exists || s.current != nil && g.resource.Mode != desired.Task
-		g.changes = g.changes || s.work != nil && (s.work.create || s.work.write != noAction && !s.work.recordOnly)
+		g.changes = g.changes || s.changesContent()
 	}
 	for in := range each(g.instances) {
-		if in.slot == nil && (in.outdated == noReason || b.disposal(in) != Abandon) {
+		if in.slot == nil && (!in.isSuperseded() || b.disposal(in) != Abandon) {
 			b.retire(in, ReasonScaledDown)
 		}
 		if g.barrier != nil && in.fate == stays && !in.is(temporary) {
 			in.fate, g.exists = serves, true
 		}
 	}
+}
+
+// isSuperseded reports whether an instance may be one that has been replaced.
+func (in *instance) isSuperseded() bool {
+	return in.outdated != noReason || in.verdict.impact() > diff.Restart
 }
 
 // kept reports whether the plan ignores an instance's divergence. A repair
@@ -80,26 +85,10 @@ func (in *instance) kept() bool {
 
 // impact is the cost of bringing an instance in line, as far as this plan does.
 func (in *instance) impact() diff.Impact {
-	switch impact := in.verdict.impact(); {
-	case in.kept():
+	if in.kept() {
 		return diff.None
-	case impact == diff.Deferred && in.rewrite() == Update:
-		return diff.Update // that writes the whole value, so it is the next change
-	default:
-		return impact
 	}
-}
-
-// rewrite returns the action, if any, that would bring a stale record up to date.
-func (in *instance) rewrite() Action {
-	switch k := in.group.kind; {
-	case !in.is(staleRecord) || k.Record != Rewritable:
-	case k.Stamps && !in.is(unverified):
-		return Stamp
-	case k.Stamps || in.is(recorded|adopted):
-		return Update
-	}
-	return noAction
+	return in.verdict.impact()
 }
 
 // outdated says why an instance cannot stay as the current one, if so.
@@ -109,7 +98,7 @@ func (b *builder) outdated(in *instance) ReasonCode {
 		b.followContent(in)
 	}
 	limit := diff.Restart
-	if in.is(temporary) || g.budgeted() && g.set.unavailable == 0 {
+	if in.is(temporary) || !g.changesInPlace() {
 		limit = diff.Deferred // it is not changed in place
 	}
 	switch {
@@ -240,17 +229,20 @@ func (b *builder) strategy(g *group, old *instance) Strategy {
 }
 
 func (s *slot) decideWrite() {
-	in := s.current
-	switch impact, rewrite := in.impact(), in.rewrite(); {
+	in, k := s.current, s.group.kind
+	switch impact := in.impact(); {
 	case impact == diff.Restart:
 		s.todo().write = Restart
 	case impact == diff.Update:
 		s.todo().write = Update
-	case rewrite == noAction || in.keptDiverged():
-	case rewrite == Stamp:
+	case !in.is(staleRecord) || k.Record != Rewritable || in.keptDiverged():
+	case k.Stamps && !in.is(unverified):
 		s.todo().write, s.work.recordOnly = Stamp, true
-	case in.verdict.impact() == diff.None: // or else it would write a change that is kept
+	case !k.Stamps && !in.is(recorded|adopted):
+	case in.verdict.impact() == diff.None:
 		s.todo().write, s.work.recordOnly = Update, !in.is(unknown|unverified)
+	case !in.kept() && s.group.changesInPlace():
+		s.todo().write = Update // rewriting the record takes a deferred change along
 	}
 }
 

@@ -139,7 +139,7 @@ func (b *builder) fillWrite(op *Operation, id stepID, l learned) (err error) {
 		Owner: b.options.Owner, Digest: op.Digest, RulesID: k.recordedID,
 		Protect: g.resource.Protect, Retain: g.resource.Retain,
 		Claims: op.Claims, Links: op.Links, Content: b.contentRecord(in.slot, before.Content),
-		Unfollowed: g.unfollowed || g.blindlyTracked && g.changes,
+		Unfollowed: b.unfollowedRecord(g),
 	}
 	w := in.slot.work
 	if g.checksOnly() && in.is(recorded) && (w.write == noAction || w.write == Stamp) {

@@ -46,15 +46,11 @@ func (b *builder) inspect() {
 		if b.contents != nil {
 			b.markBlindlyTracked(in, &record)
 		}
-		if record.Unfollowed {
+		if record.Unfollowed != "" {
 			unfollowed = append(unfollowed, in)
 		}
 	}
-	for _, in := range unfollowed {
-		if in.group.unfollowed = in.group.blindlyTracked; !in.group.unfollowed {
-			in.traits |= staleRecord
-		}
-	}
+	b.keepUnfollowed(unfollowed)
 }
 
 func (in *instance) hasRecordText() bool { return in.Record != "" && in.group.kind.Record != NoRecord }

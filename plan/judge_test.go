@@ -114,6 +114,9 @@ func TestRulesInPlans(t *testing.T) {
 
 		c.Options.Keep, c.Order = keys("x/a"), nil
 		plantest.Check(t, c)
+
+		c.Options.Keep, c.Desired[0].Replicas.Rollout = nil, surge // it would take a replacement, so both wait
+		plantest.Check(t, c)
 	})
 	t.Run("a restart keeps create-only paths too", func(t *testing.T) {
 		p := planOf(object{"image": "a", "n": 1}, object{"image": "b", "n": 1}, nil, diff.CreateOnly("n"), diff.Costs(diff.Restart, "image"))

@@ -84,7 +84,7 @@ type Disposal uint8
 const (
 	MustDelete Disposal = iota
 	TryDelete           // best effort, and only once nothing is known to hold it
-	Abandon             // left where it is, until its key is pruned or destroyed
+	Abandon             // left where it is, until its key or its member is no longer desired
 )
 
 // Storage says how a kind stores records.

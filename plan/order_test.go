@@ -198,6 +198,11 @@ func TestRunStates(t *testing.T) {
 		Desired:  resources{res("df/a", 2), res("run/b", 1, external, needs("uses df/a restart"))},
 		Want:     `held df/a: blocked by run/b`,
 	}, {
+		Name:     "but a first create is none",
+		Previous: resources{res("run/b", 1)},
+		Desired:  resources{res("df/a", 2), res("run/b", 1, external, needs("uses df/a restart"))},
+		Want:     `1 create df/a: missing`,
+	}, {
 		Name:    "NoStart neither starts nor waits for what is not started",
 		Desired: resources{res("run/a", 1), res("run/b", 1, needs("bound run/a ready"))},
 		Options: plan.Options{NoStart: true},

@@ -39,6 +39,9 @@ func (g *group) budgeted() bool {
 	return g.set != nil && g.set.rollout != nil && g.staysInService()
 }
 
+// changesInPlace reports whether g can spare an instance for an update.
+func (g *group) changesInPlace() bool { return !g.budgeted() || g.set.unavailable > 0 }
+
 // staysInService reports whether a set must go on serving while the plan runs.
 func (g *group) staysInService() bool {
 	return !g.set.unbudgeted && len(g.slots) > 0 && (!g.kind.Startable || g.resource.State != desired.Stopped)

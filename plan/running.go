@@ -63,11 +63,18 @@ func (b *builder) pausedBy(in *instance) *group {
 		return nil
 	}
 	for _, n := range b.needs(in.group, in.member) {
-		if to := &b.groups[n.To]; n.Is(catalog.Restart) && to.replacing {
-			return to
+		if b.pausesFor(in, n) {
+			return &b.groups[n.To]
 		}
 	}
 	return nil
+}
+
+// pausesFor reports whether a need has an instance stop. An external never has
+// to for a first create, as no plan can have deleted what it knew before.
+func (b *builder) pausesFor(in *instance, n need) bool {
+	to := &b.groups[n.To]
+	return n.Is(catalog.Restart) && to.replacing && (in.group.resource.Mode != desired.External || len(to.instances) > 0)
 }
 
 // isBeingReplaced reports whether what has a restart link to g must stop.

@@ -26,13 +26,14 @@ type builder struct {
 	spec    *indexedSpec
 	digests *digests
 
-	groups    []group // those of the spec's resources, in its order, then the orphans by key
-	orphans   catalog.Index
-	instances []instance // by group, ordinal and id
-	slots     []slot     // by group and ordinal
-	nowhere   group      // the group of ties to unknown keys
-	issued    map[catalog.Address][]*observe.Issued
-	contents  []string // by group: what a content link to it records
+	groups     []group // those of the spec's resources, in its order, then the orphans by key
+	orphans    catalog.Index
+	instances  []instance // by group, ordinal and id
+	slots      []slot     // by group and ordinal
+	nowhere    group      // the group of ties to unknown keys
+	issued     map[catalog.Address][]*observe.Issued
+	contents   []string          // by group: what a content link to it records
+	unfollowed map[*group]string // what the records of those that are blindly tracked say of that
 
 	// Unless some binding or attachment is not in the spec, they form no cycle.
 	strayTies bool
@@ -70,7 +71,6 @@ type group struct {
 	policy    policy
 
 	blindlyTracked bool // some instance that tracks its content cannot tell whether that has changed
-	unfollowed     bool // and it has changed since, as its own record says
 
 	// The rest is worked out anew in each round.
 	exists    bool // it has an instance to bind to, or will have

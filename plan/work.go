@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/reconplan/reconplan/diff"
+
 // work is what a plan does to the current instance of a slot.
 type work struct {
 	old *instance // what a create takes the place of
@@ -31,6 +33,13 @@ func (s *slot) todo() *work {
 // place. Starting what exists is never held, so it does not count.
 func (w *work) puts() bool {
 	return w != nil && (w.create || w.rename || w.run || w.write != noAction || w.detach || len(w.attach) > 0)
+}
+
+// changesContent reports whether a slot gets a value that differs by more than
+// what is deferred.
+func (s *slot) changesContent() bool {
+	w := s.work
+	return w != nil && (w.create || w.write != noAction && !w.recordOnly && s.current.impact() != diff.Deferred)
 }
 
 // arrives reports whether a new instance takes the slot's real name.
