@@ -11,7 +11,7 @@ import (
 // The server takes some objects along with others: what lives in a Namespace or a CRD, and what has an owner.
 
 // protectOwnersOfData protects each instance that owns data, directly or not. It returns which instances have
-// an owner among the others.
+// an owner among the others, in their own namespace.
 func protectOwnersOfData(instances []observe.Instance) (owned []bool) {
 	var byID map[string]int
 	owned, ownersOf := make([]bool, len(instances)), map[int][]int{}
@@ -23,7 +23,7 @@ func protectOwnersOfData(instances []observe.Instance) (owned []bool) {
 				byID = indexByID(instances)
 			}
 			owner, listed := byID[string(reference.UID)]
-			owned[i] = owned[i] || listed
+			owned[i] = owned[i] || listed && instances[owner].Key.Scope == in.Key.Scope
 			if listed && instances[owner].Key.Kind != "Pod" { // a claim that a Pod owns is scratch space
 				ownersOf[i] = append(ownersOf[i], owner)
 			}

@@ -92,7 +92,8 @@ func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
 	snapshot, err := a.Snapshot(kube.Listing{Objects: parseAll(t,
 		`{apiVersion: v1, kind: Namespace, metadata: {name: ns, `+ours+`}}`,
 		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, `+ours+`}, spec: {group: example.com, names: {kind: Gadget}}}`,
-		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: strangers, namespace: ns}}`,
+		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: strangers, namespace: ns, ownerReferences: [{uid: node}]}}`,
+		`{apiVersion: v1, kind: Node, metadata: {name: outside, uid: node}}`,
 	)})
 	require.NoError(t, err)
 	options := plan.Options{Owner: owner, Destroy: true}

@@ -70,13 +70,13 @@ func (a *applier) setManifests(ctx context.Context, manifests []manifest.Manifes
 
 func (a *applier) pass(ctx context.Context) (*pass, error) {
 	a.saidBefore, a.said = a.said, map[string]bool{}
-	listing, err := a.cluster.read(ctx, a.set)
+	seen, err := a.cluster.read(ctx, a.set)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	a.complainOnce("warning", err)
-	a.jobs.restore(&listing, a.set.adapter)
-	snapshot, err := a.set.snapshot(listing)
+	a.jobs.restore(&seen.Listing, a.set.adapter)
+	snapshot, err := a.set.snapshot(seen)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +91,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 		if op := e.Operation; e.State == plan.StateSucceeded && (op.Action == plan.Await || e.Done.Version != op.Version || e.Err != nil) {
 			p.news = append(p.news, op.String())
 		}
+		a.jobs.rememberCreate(e, a.set.adapter)
 		a.progress(e)
 	}}
 	p.result = runner.Run(ctx, p.plan, plan.Tracked(&a.tracker, time.Now, a.executor.Do))

@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -236,8 +236,20 @@ func keepsOwnerOfClaim(s *story) {
 	set := []string{namespace, crd, cache}
 	s.apply(set)
 	s.create(s.ownedBy(cache, database))
-	s.create(s.ownedBy(database, claim))
+	s.create(s.ownedBy(database, strings.Replace(claim, "name: data", "name: data, labels: {reconplan/owner: $NS}", 1)))
+	s.apply(set, "--prune")
+	assert.Empty(s, s.takeWrites(), "the claim has only inherited the label")
 
+	for _, unreadable := range []string{"/persistentvolumeclaims", "/statefulsets/"} {
+		s.setIntercept(func(r *http.Request, _ int) int {
+			if strings.Contains(r.URL.Path, unreadable) {
+				return http.StatusForbidden
+			}
+			return 0
+		})
+		assert.Len(s, s.approvals(edited(set, "redis", "valkey")), 2, unreadable)
+	}
+	s.setIntercept(nil)
 	assert.Len(s, s.approvals(set[:2], "--prune"), 2)
 	approve := s.approvals(edited(set, "redis", "valkey"))
 	assert.Empty(s, s.takeWrites())
@@ -276,22 +288,32 @@ func prunesWithLimitedRights(s *story) {
 
 func runsJobOnce(s *story) {
 	s.create(namespace)
-	expiring := strings.Replace(job, "spec: {template", "spec: {ttlSecondsAfterFinished: 0, template", 1)
-	var reads atomic.Int32
-	s.setIntercept(func(r *http.Request, writes int) int {
-		if writes > 0 && strings.HasSuffix(r.URL.Path, "/jobs/migrate") {
-			reads.Add(1)
-		}
-		return 0
-	})
-	ended := s.start(s.Context(), file(s.T, s.text(expiring)), "--wait")
-	s.until("the Job has been seen", func() bool { return reads.Load() > 1 })
-	require.NoError(s, s.Client.Delete(s.Context(), s.live(expiring), client.PropagationPolicy(metav1.DeletePropagationBackground)))
-
-	out := <-ended
-	assert.Equal(s, 1, out.code)
-	assert.Contains(s, out.stderr, "removed before its result was seen")
-	assert.Len(s, s.takeWrites(), 1)
+	const complete = `{"startTime": "2026-01-01T00:00:00Z", "completionTime": "2026-01-01T00:00:01Z", "succeeded": 1,
+		"conditions": [{"type": "SuccessCriteriaMet", "status": "True"}, {"type": "Complete", "status": "True"}]}`
+	for name, c := range map[string]struct {
+		status string
+		policy metav1.DeletionPropagation // with no garbage collector, a deletion in the foreground never ends
+		says   string
+	}{
+		"unseen":   {"{}", metav1.DeletePropagationBackground, "removed before its result was seen"},
+		"complete": {complete, metav1.DeletePropagationForeground, ""},
+	} {
+		expiring := strings.Replace(job, "migrate}, spec: {", name+"}, spec: {ttlSecondsAfterFinished: 0, ", 1)
+		var expire sync.Once
+		s.setIntercept(func(_ *http.Request, writes int) int {
+			if writes > 0 {
+				expire.Do(func() {
+					s.patchStatus(expiring, c.status)
+					assert.NoError(s, s.Client.Delete(s.Context(), s.object(expiring), client.PropagationPolicy(c.policy)))
+				})
+			}
+			return 0
+		})
+		out := s.try([]string{expiring}, "--wait")
+		assert.Equal(s, c.says == "", out.code == 0, out.stderr)
+		assert.Contains(s, out.stderr, c.says)
+		assert.Len(s, s.takeWrites(), 1, name)
+	}
 }
 
 func keepsContainers(s *story) {

@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
@@ -54,23 +58,25 @@ func (k *cluster) inside(obj kube.Object, kinds []kube.Object) executor.Query {
 	return query
 }
 
-// addOwnedClaims adds the volume claims that operators have made for the set's custom objects.
+// addOwnedClaims adds the volume claims that operators have made for the set's custom objects. Where it cannot
+// tell, any of those objects may own one.
 func (v *survey) addOwnedClaims(ctx context.Context) {
-	var namespaces []string // the empty one stands for all
+	custom := map[string][]types.UID{} // by namespace, where none stands for all
 	for _, obj := range v.Objects {
 		if kindOf(obj) != definitionKind && !v.client.Scheme().Recognizes(obj.GetObjectKind().GroupVersionKind()) {
-			namespaces = append(namespaces, obj.GetNamespace())
+			custom[obj.GetNamespace()] = append(custom[obj.GetNamespace()], obj.GetUID())
 		}
 	}
-	slices.Sort(namespaces)
 	claimKind := emptyObject(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"))
-	for _, namespace := range slices.Compact(namespaces) {
+	for _, namespace := range slices.Sorted(maps.Keys(custom)) {
 		claims, err := v.executor.List(ctx, executor.Query{Namespace: namespace, Kinds: []kube.Object{claimKind}, Selector: labels.Everything()})
-		if err != nil {
-			v.faults = append(v.faults, fmt.Errorf("volume claims that custom objects own are not protected: %w", err))
-		}
 		for _, claim := range claims.Objects {
-			v.addIfOwned(ctx, claim, maxOwners)
+			_, unread := v.addIfOwned(ctx, claim, maxOwners)
+			err = cmp.Or(err, unread)
+		}
+		if err != nil {
+			v.mayOwnData = append(v.mayOwnData, custom[namespace]...)
+			v.faults = append(v.faults, fmt.Errorf("deleting a custom object needs approval, as it may own a volume claim: %w", err))
 		}
 	}
 }
@@ -79,14 +85,23 @@ func (v *survey) addOwnedClaims(ctx context.Context) {
 const maxOwners = 5
 
 // addIfOwned adds an object, and the owners in between, if one that is known owns it.
-func (v *survey) addIfOwned(ctx context.Context, obj kube.Object, depth int) (owned bool) {
+func (v *survey) addIfOwned(ctx context.Context, obj kube.Object, depth int) (owned bool, err error) {
 	for _, reference := range obj.GetOwnerReferences() {
+		if owned = owned || v.known[reference.UID]; owned || depth == 1 || reference.Kind == "Pod" {
+			continue
+		}
 		owner := emptyObject(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
-		owned = owned || v.known[reference.UID] || depth > 1 &&
-			v.client.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: reference.Name}, owner) == nil && v.addIfOwned(ctx, owner, depth-1)
+		unread := v.client.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: reference.Name}, owner)
+		if unread == nil {
+			owned, unread = v.addIfOwned(ctx, owner, depth-1)
+		}
+		if !meta.IsNoMatchError(unread) {
+			err = cmp.Or(err, client.IgnoreNotFound(unread))
+		}
 	}
 	if owned {
+		obj.SetLabels(nil) // if it is not known yet, it has at most inherited the set's
 		v.add(obj)
 	}
-	return owned
+	return owned, err
 }

@@ -55,6 +55,6 @@ func (f files) namespaced(kind schema.GroupKind) bool {
 	return i >= 0 && f[i].GetNamespace() != ""
 }
 
-func (f files) read(_ context.Context, s *set) (kube.Listing, error) {
-	return kube.Listing{Owner: s.owner, Objects: f}, nil
+func (f files) read(_ context.Context, s *set) (view, error) {
+	return view{Listing: kube.Listing{Owner: s.owner, Objects: f}}, nil
 }

@@ -25,9 +25,9 @@ func (c *command) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listing, err := w.read(ctx, s)
+	seen, err := w.read(ctx, s)
 	c.complain("warning", err)
-	snapshot, err := s.snapshot(listing)
+	snapshot, err := s.snapshot(seen)
 	if err != nil {
 		return err
 	}

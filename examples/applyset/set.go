@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
@@ -27,7 +28,13 @@ type world interface {
 	namespaced(kind schema.GroupKind) bool
 
 	// read returns the live objects. With an error, the listing says what is missing from it.
-	read(ctx context.Context, s *set) (kube.Listing, error)
+	read(ctx context.Context, s *set) (view, error)
+}
+
+// A view is what a world shows of a set.
+type view struct {
+	kube.Listing
+	mayOwnData []types.UID
 }
 
 // A set is the manifests, ready to be planned.
@@ -162,8 +169,9 @@ func (s *set) validate(chosen func(desired.Key) bool) error {
 	return errors.Join(faults...)
 }
 
-func (s *set) snapshot(listing kube.Listing) (*observe.Snapshot, error) {
-	return s.adapter.Snapshot(listing, func(in *observe.Instance) {
+func (s *set) snapshot(v view) (*observe.Snapshot, error) {
+	return s.adapter.Snapshot(v.Listing, func(in *observe.Instance) {
+		in.Protected = in.Protected || slices.Contains(v.mayOwnData, types.UID(in.ID))
 		r, _ := s.spec.Get(in.Key)
 		if r.Value != nil && s.donor != "" && in.Owner == s.donor {
 			in.Owner, in.Record = "", ""

@@ -19,7 +19,7 @@ import (
 // A survey is one reading of the cluster for a set.
 type survey struct {
 	*cluster
-	kube.Listing
+	view
 	set      *set
 	executor *executor.Executor
 	known    map[types.UID]bool
@@ -27,15 +27,16 @@ type survey struct {
 }
 
 // read gets the desired objects by name, and whatever else bears on what the plan may delete.
-func (k *cluster) read(ctx context.Context, s *set) (kube.Listing, error) {
-	v := survey{cluster: k, Listing: kube.Listing{Owner: s.owner}, set: s, executor: executor.New(k.client, s.adapter), known: map[types.UID]bool{}}
+func (k *cluster) read(ctx context.Context, s *set) (view, error) {
+	v := survey{cluster: k, set: s, executor: executor.New(k.client, s.adapter), known: map[types.UID]bool{}}
+	v.Owner = s.owner
 	if k.prune {
 		v.readForPruning(ctx)
 	} else {
 		v.merge(v.executor.List(ctx, executor.Query{Owner: s.owner, Spec: s.spec}))
 	}
 	v.addOwnedClaims(ctx)
-	return v.Listing, errors.Join(v.faults...)
+	return v.view, errors.Join(v.faults...)
 }
 
 // merge adds a listing, without the by-products that have only inherited the set's label.
