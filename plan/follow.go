@@ -30,13 +30,14 @@ func (b *builder) markBlindlyTracked(in *instance, record *observe.Record) {
 // keepUnfollowed notes what some records say of changes that are yet to be
 // followed, and has them rewritten once nothing is left to follow.
 func (b *builder) keepUnfollowed(marked []*instance) {
+	if marked != nil {
+		b.unfollowed = map[*group]string{}
+	}
 	for _, in := range marked {
-		if !in.group.blindlyTracked {
-			in.traits |= staleRecord
-		} else if b.unfollowed == nil {
-			b.unfollowed = map[*group]string{in.group: in.record().Unfollowed}
-		} else {
+		if in.group.blindlyTracked {
 			b.unfollowed[in.group] = in.record().Unfollowed
+		} else {
+			in.traits |= staleRecord
 		}
 	}
 }
