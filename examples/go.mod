@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/compose-spec/compose-go/v2 v2.16.2
 	github.com/go-logr/logr v1.4.3
-	github.com/reconplan/reconplan v0.0.0-20261225152755-9f2b35e9d776
+	github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
 	github.com/sirupsen/logrus v1.10.1
 	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1

@@ -7,7 +7,7 @@ require (
 	github.com/distribution/reference v0.5.0
 	github.com/google/go-cmp v0.7.0
 	github.com/moby/moby/api v1.57.0
-	github.com/reconplan/reconplan v0.0.0-20261225152755-9f2b35e9d776
+	github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/text v0.14.0
 )

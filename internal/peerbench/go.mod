@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/google/go-cmp v0.7.0
 	github.com/mitchellh/hashstructure/v2 v2.0.2
-	github.com/reconplan/reconplan v0.0.0-20261225152755-9f2b35e9d776
+	github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
 	github.com/stretchr/testify v1.12.1
 	k8s.io/api v0.37.2
 	k8s.io/utils v0.0.0-20260626114624-be93311217bd
