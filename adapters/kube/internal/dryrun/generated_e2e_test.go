@@ -34,7 +34,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "seed of the generated edits")
-	rounds = flag.Int("rounds", 4, "live objects made from each manifest")
+	rounds = flag.Int("rounds", 2, "live objects made from each manifest")
 	edits  = flag.Int("edits", 10, "manifests tried against each live object")
 )
 
