@@ -20,8 +20,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconplan/reconplan/adapters/kube"
 )
 
 // Manifest is an object, and where it was read.
@@ -29,15 +27,6 @@ type Manifest struct {
 	// Object has an apiVersion, a kind and a name. Its whole numbers are int64.
 	Object *unstructured.Unstructured
 	Source Source
-}
-
-// Objects returns just the objects of some manifests, as package kube takes them.
-func Objects(manifests []Manifest) []kube.Object {
-	objects := make([]kube.Object, len(manifests))
-	for i, m := range manifests {
-		objects[i] = m.Object
-	}
-	return objects
 }
 
 // Read reads a stream to its end. name stands for the stream in sources and errors.

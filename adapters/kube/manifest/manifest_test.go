@@ -14,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
 )
@@ -72,8 +71,8 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 			manifests, err := manifest.Read("in", strings.NewReader(text))
 			require.NoError(t, err)
 			var got []map[string]any
-			for _, obj := range manifest.Objects(manifests) {
-				got = append(got, obj.(*unstructured.Unstructured).Object)
+			for _, m := range manifests {
+				got = append(got, m.Object.Object)
 			}
 			assert.Empty(t, cmp.Diff(want, got))
 		})

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,12 +22,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/health"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
+	"github.com/reconplan/reconplan/adapters/kube/manifest"
 )
 
 var (
@@ -38,26 +36,16 @@ var (
 	edits  = flag.Int("edits", 10, "manifests tried against each live object")
 )
 
-func readFamilies(t *testing.T) map[string][]object.Map {
-	paths, err := filepath.Glob("testdata/manifests/*")
-	require.NoError(t, err)
-	families := map[string][]object.Map{}
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		for document := range strings.SplitSeq(string(text), "\n---\n") {
-			var obj object.Map
-			require.NoError(t, utilyaml.Unmarshal([]byte(document), &obj), path)
-			name := familyName(object.GVK(obj))
-			families[name] = append(families[name], obj)
-		}
-	}
-	return families
-}
-
 func TestE2EAgreesWithTheServer(t *testing.T) {
 	s := startServer(t)
-	families := readFamilies(t)
+	files, err := manifest.ReadPaths("testdata/manifests")
+	require.NoError(t, err)
+	families := map[string][]object.Map{}
+	for _, file := range files {
+		gvk := file.Object.GroupVersionKind()
+		name := familyName(gvk)
+		families[name] = append(families[name], file.Object.Object)
+	}
 
 	t.Run("kinds", func(t *testing.T) { assertKnowsKinds(t, s, families) })
 	t.Run("versions", func(t *testing.T) { assertConvertsVersions(t, s) })
