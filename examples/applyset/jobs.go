@@ -23,7 +23,7 @@ type expiringJobs map[desired.Key]*unstructured.Unstructured
 func (jobs expiringJobs) remember(snapshot *observe.Snapshot, spec *desired.Spec, p *plan.Plan) {
 	for in := range snapshot.All() {
 		job, ok := in.Value.(*unstructured.Unstructured)
-		if _, wanted := spec.Get(in.Key); ok && wanted && p.Outcome(in.Key) == plan.OutcomeNone {
+		if _, wanted := spec.Get(in.Key); ok && wanted && in.Key.Kind == jobKind && p.Outcome(in.Key) == plan.OutcomeNone {
 			jobs.keep(in.Key, job)
 		}
 	}
@@ -31,7 +31,7 @@ func (jobs expiringJobs) remember(snapshot *observe.Snapshot, spec *desired.Spec
 
 // rememberCreate keeps one that has just been made, as it may be gone by the next pass.
 func (jobs expiringJobs) rememberCreate(e plan.Event, adapter *kube.Adapter) {
-	if e.Operation.Action != plan.Create || e.Done.ID == "" {
+	if e.Operation.Key.Kind != jobKind || e.Operation.Action != plan.Create || e.Done.ID == "" {
 		return
 	}
 	if job, err := adapter.Manifest(e.Operation); err == nil {
@@ -41,7 +41,7 @@ func (jobs expiringJobs) rememberCreate(e plan.Event, adapter *kube.Adapter) {
 }
 
 func (jobs expiringJobs) keep(key desired.Key, obj *unstructured.Unstructured) {
-	if _, expires, _ := unstructured.NestedInt64(obj.Object, "spec", "ttlSecondsAfterFinished"); expires && key.Kind == jobKind {
+	if _, expires, _ := unstructured.NestedInt64(obj.Object, "spec", "ttlSecondsAfterFinished"); expires {
 		jobs[key] = obj
 	}
 }
