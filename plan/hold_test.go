@@ -282,6 +282,13 @@ func TestHolds(t *testing.T) {
 	}})
 }
 
+func TestPrunesDoNotWaitForWhatIsLeftAndNotObserved(t *testing.T) {
+	table(t, []plantest.Case{{
+		Previous: resources{res("df/old", 1)}, Desired: resources{res("soft/a", 1, disabled)}, Unobserved: keys("soft/a"), Options: prune,
+		Want: "1 delete df/old: pruned\nheld soft/a: not-observed",
+	}})
+}
+
 func TestOnlyHoldsThatWaitForAWriteAreTransient(t *testing.T) {
 	p := mustPlan(t, plantest.Case{
 		Issued: []observe.Issued{{Key: key("df/a")}},
