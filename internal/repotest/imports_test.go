@@ -76,6 +76,7 @@ var mayImport = map[string][]string{
 	"internal/value":    nil,
 	"internal/graph":    nil,
 	"internal/repotest": nil,
+	"internal/golden":   nil,
 	"internal/catalog":  {"internal/graph"},
 	"diff":              {"internal/value", "internal/sealed", "internal/text"},
 	"hash":              {"diff", "internal/sealed"},
