@@ -36,6 +36,10 @@ type Instance struct {
 	// the instance is never touched.
 	Controller string
 
+	// Doubt says why it may not be its owner's after all: "its labels may have
+	// been copied". It is then pruned, destroyed or scaled away only with approval.
+	Doubt string
+
 	// Links is what it really holds. If it is nil, the record tells, or else the
 	// spec. If it is not nil, it lists every attachment and, unless there is a
 	// record, every binding.
@@ -60,6 +64,7 @@ type Instance struct {
 
 	Temporary bool // it has the temporary name of an unfinished swap
 	Protected bool // it is not deleted without approval, whatever its record says
+	Retained  bool // it is forgotten and not deleted, whatever its record and its resource say
 	Fenced    bool // it is not touched
 }
 

@@ -46,6 +46,17 @@ type Finding struct {
 	// Repair marks a finding about the instance's condition, not its value: it
 	// is dead, say. [Options.Keep] does not ignore it, nor then any other change.
 	Repair bool
+
+	// Rewrite asks for an update even if the Impact calls for none, as when only
+	// the runtime's own books must change. Its outcome is none, and it disrupts nothing.
+	Rewrite bool
+
+	// Warning is added to the plan's warnings, whatever the Impact. It follows the
+	// instance's name, as in "keeps volumes of the old size".
+	Warning string
+
+	// Remedy is that of the hold, if the Impact is Forbidden.
+	Remedy string
 }
 
 // A Check finds what path rules cannot. If it fails or panics, the other checks

@@ -230,15 +230,16 @@ func (b *builder) strategy(g *group, old *instance) Strategy {
 
 func (s *slot) decideWrite() {
 	in, k := s.current, s.group.kind
+	rewrite := in.verdict != nil && in.verdict.rewrite
 	switch impact := in.impact(); {
 	case impact == diff.Restart:
 		s.todo().write = Restart
 	case impact == diff.Update:
 		s.todo().write = Update
-	case !in.is(staleRecord) || k.Record != Rewritable || in.keptDiverged():
-	case k.Stamps && !in.is(unverified):
+	case in.keptDiverged(), !rewrite && (!in.is(staleRecord) || k.Record != Rewritable):
+	case !rewrite && k.Stamps && !in.is(unverified):
 		s.todo().write, s.work.recordOnly = Stamp, true
-	case !k.Stamps && !in.is(recorded|adopted):
+	case !rewrite && !k.Stamps && !in.is(recorded|adopted):
 	case in.verdict.impact() == diff.None:
 		s.todo().write, s.work.recordOnly = Update, !in.is(unknown|unverified)
 	case !in.kept() && s.group.changesInPlace():
@@ -329,7 +330,7 @@ func (b *builder) retire(in *instance, why ReasonCode) {
 	case in.pinned != nil:
 	case !in.is(retained):
 		in.fate = late
-	case in.is(recorded) && !in.is(keepsRecord) && in.group.kind.Record == Rewritable && !b.options.OwnsAll:
+	case in.is(recorded) && !in.is(keepsRecord) && in.Doubt == "" && in.group.kind.Record == Rewritable && !b.options.OwnsAll:
 		// Under OwnsAll it would be ours without a record too, and be pruned.
 		in.fate = forgotten
 	}

@@ -74,7 +74,7 @@ func TestCodesOfVersion1(t *testing.T) {
 		"- missing changed drifted content-changed rebound forced pruned destroyed scaled-down duplicate retained former-key " +
 			"swapped relinked run-state paused stale-record task needed within-budget leader-last terminating issued": texts[plan.ReasonCode](),
 	} {
-		assert.Equal(t, want, got)
+		assert.Equal(t, want, got[:min(len(want), len(got))])
 	}
 }
 

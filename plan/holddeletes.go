@@ -20,6 +20,8 @@ func (b *builder) holdDeletes() {
 		case in.outdated == ReasonPruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
 			h = newHold(in.target(), HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
 		case in.fate == forgotten:
+		case in.Doubt != "" && in.slot == nil:
+			h = b.unapproved(in, toDelete, HoldNeedsApproval, in.Doubt+", and it would be deleted: "+b.explain(in).Message)
 		case in.is(protected):
 			h = b.unapproved(in, toDelete, HoldProtected, "it is protected, and would be deleted: "+b.explain(in).Message)
 		case in.is(retained):

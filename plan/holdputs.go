@@ -82,7 +82,7 @@ func (b *builder) holdOwnWork(s *slot) {
 	case v != nil && v.noDigest && s.work.puts():
 		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend its kind's Digest"))
 	case v.impact() == diff.Forbidden && !judged.is(temporary) && (judged != s.current || judged.impact() == diff.Forbidden):
-		b.holdSlot(s, newHold(s.target(), HoldForbidden, v.String(), "undo that change"))
+		b.holdSlot(s, newHold(s.target(), HoldForbidden, v.String(), v.remedy()))
 	case v.inconclusive() && judged == s.current && s.group.policy != keep:
 		b.holdSlot(s, newHold(s.target(), HoldCheckFailed, v.err.Error(), "mend the check, or name it in Options.Force or Keep"))
 	case s.work.puts():

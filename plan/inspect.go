@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/observe"
@@ -88,7 +87,7 @@ func (b *builder) judge(in *instance, record *observe.Record) {
 		// The common case: the record says it all.
 	default:
 		s := in.subject(record, digest)
-		if v := k.judge(&s); v.Impact > diff.None || v.err != nil {
+		if v := k.judge(&s); len(v.Findings) > 0 || v.err != nil {
 			in.verdict = new(v)
 			if in.is(moved) { // the live value is as secret as its own kind says
 				b.digests.planner.kind(in.Key.Kind).redact(v.Findings...)

@@ -24,11 +24,13 @@ type Verdict struct {
 
 // String returns the findings as one sentence.
 func (v Verdict) String() string {
-	parts := make([]string, len(v.Findings))
-	for i, f := range v.Findings {
-		parts[i] = cmp.Or(f.Message, summarize(f.Changes), f.Check)
-		if f.Message != "" && len(f.Changes) > 0 {
-			parts[i] += " (" + summarize(f.Changes) + ")"
+	var parts []string
+	for _, f := range v.Findings {
+		switch {
+		case f.Message != "" && len(f.Changes) > 0:
+			parts = append(parts, f.Message+" ("+summarize(f.Changes)+")")
+		case f.Message != "" || f.Impact > diff.None || f.Warning == "":
+			parts = append(parts, cmp.Or(f.Message, summarize(f.Changes), f.Check))
 		}
 	}
 	return strings.Join(parts, "; ")
@@ -92,6 +94,7 @@ type verdict struct {
 	Verdict
 	repair, divergence diff.Impact // Impact, by the sort of finding
 
+	rewrite  bool // some finding asks for that
 	code     ReasonCode
 	cause    *group   // whose content changed
 	own      *verdict // without the content that this round changes
@@ -102,9 +105,10 @@ type verdict struct {
 }
 
 func (v *verdict) add(f Finding) {
-	if f.Impact = min(max(f.Impact, f.Changes.Impact()), diff.Forbidden); f.Impact == diff.None {
+	if f.Impact = min(max(f.Impact, f.Changes.Impact()), diff.Forbidden); f.Impact == diff.None && !f.Rewrite && f.Warning == "" {
 		return
 	}
+	v.rewrite = v.rewrite || f.Rewrite
 	if v.Impact, v.Findings = max(v.Impact, f.Impact), append(v.Findings, f); f.Repair {
 		v.repair = max(v.repair, f.Impact)
 	} else {
@@ -117,6 +121,16 @@ func (v *verdict) impact() diff.Impact {
 		return diff.None
 	}
 	return v.Impact
+}
+
+// remedy says how to lift the hold on a forbidden change.
+func (v *verdict) remedy() string {
+	for _, f := range v.Findings {
+		if f.Impact == diff.Forbidden && f.Remedy != "" {
+			return f.Remedy
+		}
+	}
+	return "undo that change"
 }
 
 // inconclusive reports whether a failure may hide a change.

@@ -175,7 +175,7 @@ func (b *builder) fillGroups(sightings []sighting) {
 // whatever would have stopped a deletion under its key calls for an approval.
 func (b *builder) guards(dropped *sighting, kept *observe.Instance) traits {
 	p := b.digests.planner
-	if dropped.Protected || dropped.Fenced && !kept.Fenced || dropped.Controller != "" && dropped.Controller != kept.Controller ||
+	if dropped.Protected || dropped.Retained || dropped.Fenced && !kept.Fenced || dropped.Controller != "" && dropped.Controller != kept.Controller ||
 		p.kind(dropped.Key.Kind).HoldsData && !p.kind(kept.Key.Kind).HoldsData {
 		return protected
 	}

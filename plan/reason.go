@@ -103,6 +103,8 @@ func (b *builder) reason(s *step) Reason {
 		return newReason(ReasonFormerKey, &in.Key)
 	case s.why == ReasonRunState && s.action == Stop:
 		return Reason{Code: ReasonRunState, Message: "it should be stopped"}
+	case s.why == ReasonStaleRecord && in.verdict != nil && in.verdict.rewrite:
+		return Reason{Code: ReasonStaleRecord, Message: in.verdict.String()}
 	case s.why == ReasonLeaderLast:
 		r := newReason(ReasonLeaderLast, nil)
 		if in.deleted() || in.impact() > diff.Deferred {

@@ -123,7 +123,7 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	if protect || in.Protected {
 		in.traits |= protected
 	}
-	if retain {
+	if retain || in.Retained {
 		in.traits |= retained
 	}
 }

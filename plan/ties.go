@@ -32,6 +32,9 @@ func (b *builder) appendTies(dst []tie, in *instance, record *observe.Record) []
 	if in.Links != nil {
 		source[desired.Attached] = none
 	}
+	if in.isForeign() && g.barrier == nil && source[desired.Uses] == fromSpec {
+		source[desired.Uses] = none // the spec says nothing of what a stranger uses
+	}
 
 	next := 0 // records list links in the order of the needs
 	for link := range each(record.Links) {

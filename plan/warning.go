@@ -33,11 +33,12 @@ const (
 	WarnUnusedApproval                        // a token lifts no hold
 	WarnSameID                                // an instance is listed under two keys
 	WarnUnrecorded                            // Protect or Retain is not in its record, so it ends when the key leaves the spec
+	WarnNoted                                 // a check has something to say: see [Finding.Warning]
 )
 
 // String returns the code as in "unused-approval".
 func (c WarningCode) String() string {
-	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id", "unrecorded")
+	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id", "unrecorded", "noted")
 }
 
 func (b *builder) warn(key desired.Key, code WarningCode, message string) {
@@ -65,6 +66,11 @@ func (b *builder) warnOfVerdict(s *slot) {
 	v, target := in.verdict, in.target()
 	if v.err != nil && (s.held == nil || s.held.Code != HoldCheckFailed) {
 		b.warnings = append(b.warnings, Warning{target, WarnCheckError, "could not be fully checked: " + v.err.Error(), nil})
+	}
+	for _, f := range v.Findings {
+		if f.Warning != "" {
+			b.warnings = append(b.warnings, Warning{target, WarnNoted, f.Warning, nil})
+		}
 	}
 	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
 	if v.Impact > diff.None && !written && s.held == nil {

@@ -68,7 +68,7 @@ func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, 
 	if wanted {
 		record.Protect, record.Retain = r.Protect, r.Retain
 	}
-	precious := in.Protected || record.Protect || record.Retain || a.kind(op.Key.Kind).HoldsData
+	precious := in.Protected || in.Retained || in.Doubt != "" && (!wanted || o.Destroy) || record.Protect || record.Retain || a.kind(op.Key.Kind).HoldsData
 	switch {
 	case unreadable, in.Fenced:
 		return fmt.Errorf("%s is fenced, or its record is unreadable", describe(in))
