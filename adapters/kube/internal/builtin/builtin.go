@@ -8,18 +8,13 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	crdconfigurations "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/applyconfigurations"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
-	aggregatorconfigurations "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
-	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
@@ -48,20 +43,10 @@ func Lookup(gvk schema.GroupVersionKind) *rule.Type {
 	if !ok || !isObject(goType) {
 		return nil
 	}
-	newConverter := applyconfigurations.NewTypeConverter
-	switch gvk.Group {
-	case apiextensionsv1.GroupName:
-		newConverter = crdconfigurations.NewTypeConverter
-	case apiregistrationv1.GroupName:
-		newConverter = aggregatorconfigurations.NewTypeConverter
-	}
-	empty := &unstructured.Unstructured{}
-	empty.SetGroupVersionKind(gvk)
-	value, err := newConverter(Scheme()).ObjectToTyped(empty)
+	parseable, err := mergeSchema(gvk, goType)
 	if err != nil {
-		return nil // A kind that is never stored, such as a TokenReview, has no schema.
+		return nil
 	}
-	parseable := typed.ParseableType{Schema: value.Schema(), TypeRef: value.TypeRef()}
 	root := shape.FromGoType(parseable, goType, prototypes)
 	t, _ := types.LoadOrStore(gvk, &rule.Type{
 		Schema:         parseable,

@@ -7,7 +7,7 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	resourcev1 "k8s.io/api/resource/v1"
+	resourcev1beta2 "k8s.io/api/resource/v1beta2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,8 +47,8 @@ func carryOver(old, next runtime.Object) {
 		next.Spec = old.(*corev1.Namespace).Spec
 	case *certificatesv1.CertificateSigningRequest:
 		next.Spec = old.(*certificatesv1.CertificateSigningRequest).Spec
-	case *resourcev1.DeviceTaintRule:
-		setIfZero(&next.Spec.Taint.TimeAdded, old.(*resourcev1.DeviceTaintRule).Spec.Taint.TimeAdded)
+	case *resourcev1beta2.DeviceTaintRule:
+		setIfZero(&next.Spec.Taint.TimeAdded, old.(*resourcev1beta2.DeviceTaintRule).Spec.Taint.TimeAdded)
 	case *apiextensionsv1.CustomResourceDefinition:
 		for _, version := range next.Spec.Versions {
 			if version.Storage && !slices.Contains(next.Status.StoredVersions, version.Name) {

@@ -6,7 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
-	certificatesv1 "k8s.io/api/certificates/v1"
+	certificatesv1beta1 "k8s.io/api/certificates/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -16,7 +16,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	storagemigrationv1 "k8s.io/api/storagemigration/v1"
+	storagemigrationv1beta1 "k8s.io/api/storagemigration/v1beta1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -87,10 +87,10 @@ func locks(old, next runtime.Object, minor int) []rule.Lock {
 		return driverLocks(old.Spec.Drivers, next.(*storagev1.CSINode).Spec.Drivers, minor)
 	case *resourcev1.ResourceSlice:
 		return immutable("spec.driver", "spec.nodeName", "spec.pool.name")
-	case *certificatesv1.ClusterTrustBundle:
+	case *certificatesv1beta1.ClusterTrustBundle:
 		return immutable("spec.signerName")
 	case *storagev1.VolumeAttachment, *resourcev1.ResourceClaim, *resourcev1.ResourceClaimTemplate,
-		*certificatesv1.PodCertificateRequest, *storagemigrationv1.StorageVersionMigration:
+		*certificatesv1beta1.PodCertificateRequest, *storagemigrationv1beta1.StorageVersionMigration:
 		return immutable("spec")
 	case *apiextensionsv1.CustomResourceDefinition:
 		return immutableIf(apihelpers.IsCRDConditionTrue(old, apiextensionsv1.Established), "spec.scope", "spec.names.kind")

@@ -8,7 +8,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
-	certificatesv1 "k8s.io/api/certificates/v1"
+	certificatesv1beta1 "k8s.io/api/certificates/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
@@ -134,7 +134,7 @@ var prototypes = byType(
 	// Access and admission.
 	corev1.Secret{Type: corev1.SecretTypeOpaque},
 	rbacv1.RoleRef{APIGroup: rbacv1.GroupName},
-	certificatesv1.PodCertificateRequestSpec{MaxExpirationSeconds: new(int32(86400))},
+	certificatesv1beta1.PodCertificateRequestSpec{MaxExpirationSeconds: new(int32(86400))},
 	admissionv1.ValidatingWebhook{
 		FailurePolicy:     new(admissionv1.Fail),
 		MatchPolicy:       new(admissionv1.Equivalent),
