@@ -14,10 +14,10 @@ import (
 )
 
 // decode returns the value of a document, in the types that unstructured objects use.
-func (d document) decode(at Source) (any, error) {
+func (d document) decode(at Source, aliases *aliasBudget) (any, error) {
 	text := d.text
 	if !d.isJSON {
-		if err := d.checkYAML(at); err != nil {
+		if err := d.checkYAML(at, aliases); err != nil {
 			return nil, err
 		}
 		var err error
@@ -38,7 +38,8 @@ func (d document) decode(at Source) (any, error) {
 
 // checkYAML finds what kubectl's parser would silently drop: anything after the first value, and all but
 // the last of a repeated key. That parser's strict mode cannot serve, as it refuses to override a merged key.
-func (d document) checkYAML(at Source) error {
+// It also measures the aliases, before that parser expands them.
+func (d document) checkYAML(at Source, aliases *aliasBudget) error {
 	decoder := yamlnode.NewDecoder(bytes.NewReader(d.text))
 	var root yamlnode.Node
 	if err := decoder.Decode(&root); err != nil {
@@ -53,6 +54,10 @@ func (d document) checkYAML(at Source) error {
 			return at.fault(ErrSyntax, "the key %q is repeated; put --- between documents", key.Value)
 		}
 		return at.fault(ErrSyntax, "the key %q is repeated", key.Value)
+	}
+	if alias := aliases.spend(&root); alias != nil {
+		at.Line = d.line + alias.Line - 1
+		return at.fault(ErrTooLarge, "aliases may add at most %d MiB to the input", aliasLimit>>20)
 	}
 	return nil
 }

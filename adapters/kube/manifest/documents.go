@@ -49,7 +49,8 @@ func isMarker(line []byte) bool {
 	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
 		return false
 	}
-	return len(line) == 3 || bytes.IndexByte([]byte(" \t\n"), line[3]) >= 0
+	// To kubectl, though not to YAML, a comment may follow the three dashes at once.
+	return len(line) == 3 || bytes.IndexByte([]byte(" \t\n"), line[3]) >= 0 || bytes.HasPrefix(line, []byte("---#"))
 }
 
 // splitJSON gives each value of a JSON stream as a document. From the first thing that is not JSON, the

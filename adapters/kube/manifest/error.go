@@ -34,7 +34,7 @@ func (s Source) String() string {
 // Error is a fault in the input.
 type Error struct {
 	Source Source
-	// Err wraps [ErrEncoding], [ErrSyntax] or [ErrNotObject], or is the error with which reading failed.
+	// Err wraps [ErrEncoding], [ErrSyntax], [ErrNotObject] or [ErrTooLarge], or is the error with which reading failed.
 	Err error
 }
 
@@ -48,6 +48,7 @@ var (
 	ErrEncoding  = errors.New("not UTF-8 or UTF-16 text")
 	ErrSyntax    = errors.New("invalid syntax")
 	ErrNotObject = errors.New("not a Kubernetes object")
+	ErrTooLarge  = errors.New("too large")
 )
 
 func (s Source) fault(cause error, format string, args ...any) *Error {

@@ -6,6 +6,9 @@
 // kubectl get prints with -o json or -o yaml can be read. Scalars mean what they mean to kubectl: an
 // unquoted yes is true, and 0644 is octal.
 //
+// Aliases may add 16 MiB to all that one call reads, where each key and value that they repeat counts as its
+// length and 32 bytes more. Input past that is refused with [ErrTooLarge], before it is expanded.
+//
 // Reading is all or nothing. If anything is wrong, no objects are returned, and the error joins an [*Error]
 // for each document at fault. Errors quote names and keys, but no other values: those may be secret.
 package manifest
@@ -30,12 +33,14 @@ type Manifest struct {
 }
 
 // Read reads a stream to its end. name stands for the stream in sources and errors.
-func Read(name string, r io.Reader) ([]Manifest, error) {
+func Read(name string, r io.Reader) ([]Manifest, error) { return read(name, r, new(aliasBudget)) }
+
+func read(name string, r io.Reader, aliases *aliasBudget) ([]Manifest, error) {
 	data, err := io.ReadAll(r)
 	if err != nil {
 		return nil, fileError(name, err)
 	}
-	return parse(name, data)
+	return parse(name, data, aliases)
 }
 
 // ReadPaths reads files and folders with the default [Options].
@@ -53,13 +58,14 @@ type Options struct {
 // that end in .yaml, .yml or .json and whose names do not start with a dot.
 func (o Options) ReadPaths(paths ...string) ([]Manifest, error) {
 	var c collector
+	aliases := new(aliasBudget)
 	for _, path := range paths {
 		if path == "-" && o.Stdin != nil {
-			c.add(Read("stdin", o.Stdin))
+			c.add(read("stdin", o.Stdin, aliases))
 		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
-			c.add(o.readFolder(path))
+			c.add(o.readFolder(path, aliases))
 		} else {
-			c.add(readFile(path))
+			c.add(readFile(path, aliases))
 		}
 	}
 	return c.result()
@@ -67,7 +73,7 @@ func (o Options) ReadPaths(paths ...string) ([]Manifest, error) {
 
 var extensions = []string{".json", ".yaml", ".yml"}
 
-func (o Options) readFolder(folder string) ([]Manifest, error) {
+func (o Options) readFolder(folder string, aliases *aliasBudget) ([]Manifest, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, fileError(folder, err)
@@ -78,21 +84,21 @@ func (o Options) readFolder(folder string) ([]Manifest, error) {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
 			if o.Recursive {
-				c.add(o.readFolder(path))
+				c.add(o.readFolder(path, aliases))
 			}
 		case slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
-			c.add(readFile(path))
+			c.add(readFile(path, aliases))
 		}
 	}
 	return c.result()
 }
 
-func readFile(path string) ([]Manifest, error) {
+func readFile(path string, aliases *aliasBudget) ([]Manifest, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fileError(path, err)
 	}
-	return parse(path, data)
+	return parse(path, data, aliases)
 }
 
 func fileError(name string, err error) error {

@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,6 +50,7 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"clean":                 bothYAML,
 		"no final newline":      strings.TrimSuffix(bothYAML, "\n"),
 		"empty documents":       "---\n---\n# Source: a\n" + firstYAML + "--- # next\n\n---\nnull\n---\n{}\n---\t\n" + secondYAML + "---",
+		"comment on a marker":   "---# first\n" + firstYAML + "---# next\n" + secondYAML,
 		"directive, end marker": "%YAML 1.2\n---\n" + firstYAML + "...\n" + secondYAML + "...\n",
 		"byte-order marks":      "\ufeff" + firstYAML + "\ufeff---\n\ufeff" + secondYAML,
 		"CRLF":                  crlf,
@@ -185,4 +187,43 @@ func FuzzRead(f *testing.F) {
 			assert.NotEmpty(t, m.Object.DeepCopy().GetName())
 		}
 	})
+}
+
+// repeating is a ConfigMap in which an anchor's value is followed by aliases of it.
+func repeating(value string, aliases int) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\nfirst: &a " + value + "\nrest: [" + strings.Repeat("*a, ", aliases) + "]\n"
+}
+
+func TestAliasesAreLimited(t *testing.T) {
+	mebibyte := strings.Repeat("x", 1<<20-32)
+	nested := "a0: &a0 [x, x, x, x]\n"
+	for i := range 60 {
+		nested += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	for name, tt := range map[string]struct {
+		files []string
+		want  string
+	}{
+		"at the limit":       {[]string{repeating(mebibyte, 16)}, ""},
+		"one byte more":      {[]string{repeating(mebibyte+"x", 16)}, "0.yaml:5: document 1: too large: aliases may add at most 16 MiB"},
+		"gigabytes of text":  {[]string{repeating(mebibyte, 5000)}, "0.yaml:5: document 1"},
+		"aliases of aliases": {[]string{nested}, "0.yaml:10: document 1"},
+		"over two documents": {[]string{repeating(mebibyte, 1) + "---\n" + repeating(mebibyte, 16)}, "0.yaml:11: document 2"},
+		"over two files":     {[]string{repeating(mebibyte, 1), repeating(mebibyte, 16)}, "1.yaml:5: document 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			for i, text := range tt.files {
+				require.NoError(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".yaml")), []byte(text), 0o600))
+			}
+			manifests, err := manifest.ReadPaths(folder)
+			if tt.want == "" {
+				require.NoError(t, err)
+				assert.Len(t, manifests[0].Object.Object["rest"], 16)
+				return
+			}
+			assert.ErrorIs(t, err, manifest.ErrTooLarge)
+			assert.ErrorContains(t, err, tt.want)
+		})
+	}
 }

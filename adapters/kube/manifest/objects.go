@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-func parse(file string, data []byte) ([]Manifest, error) {
+func parse(file string, data []byte, aliases *aliasBudget) ([]Manifest, error) {
 	text, err := toText(file, data)
 	if err != nil {
 		return nil, err
@@ -18,7 +18,7 @@ func parse(file string, data []byte) ([]Manifest, error) {
 	for i, doc := range splitDocuments(text) {
 		at := Source{File: file, Document: i + 1, Line: doc.line}
 		// A template that renders to nothing can leave null or {} behind.
-		if value, err := doc.decode(at); err != nil {
+		if value, err := doc.decode(at, aliases); err != nil {
 			c.add(nil, err)
 		} else if fields, ok := value.(map[string]any); value != nil && (!ok || len(fields) > 0) {
 			c.add(objectsIn(value, at))
