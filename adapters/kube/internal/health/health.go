@@ -3,6 +3,7 @@ package health
 
 import (
 	"fmt"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
@@ -41,7 +42,7 @@ var states = map[status.Status]State{
 // Of judges a live object by the conventions of kstatus, and is stricter in four ways that matter to
 // whatever waits for the object: a condition counts only for the generation that it observed, a Pod that has
 // failed is not ready, a Job is ready when it is complete rather than when it has started, and an APIService
-// when it is available.
+// when it is available. It also reads an observedGeneration that is text.
 func Of(live object.Map) Health {
 	generation, _ := object.Int(object.Get(live, "metadata", "generation"))
 	state, message := judge(live, generation)
@@ -53,6 +54,11 @@ func judge(live object.Map, generation int64) (State, string) {
 	if err != nil {
 		return Unknown, err.Error()
 	}
+	if observed, ok := observedGeneration(view["status"], generation); ok {
+		object.Child(view, "status")["observedGeneration"] = observed
+	} else {
+		delete(object.Child(view, "status"), "observedGeneration")
+	}
 	result, err := compute(view)
 	if err != nil {
 		return Unknown, err.Error()
@@ -61,21 +67,36 @@ func judge(live object.Map, generation int64) (State, string) {
 	if !known {
 		return Unknown, result.Message
 	}
+	kind := object.GVK(live).GroupKind().String()
+	if kind == "Job.batch" && state != Failed && state != Terminating && object.Get(live, "spec", "suspend") == true && !isTrue(view, "Complete") {
+		return Progressing, "it is suspended"
+	}
 	if state != Ready && state != Failed {
 		return state, result.Message
 	}
-	for _, kind := range []string{"Ready", "Stalled"} {
-		if observed, ok := object.Int(object.Get(condition(view, kind), "observedGeneration")); ok && observed < generation {
-			return Progressing, fmt.Sprintf("condition %s is about generation %d, not %d", kind, observed, generation)
+	for _, name := range []string{"Ready", "Stalled"} {
+		if observed, ok := observedGeneration(condition(view, name), generation); ok && observed < generation {
+			return Progressing, fmt.Sprintf("condition %s is about generation %d, not %d", name, observed, generation)
 		}
 	}
-	if object.GVK(live).GroupKind().String() == "Pod" && object.String(view, "status", "phase") == "Failed" {
+	if kind == "Pod" && object.String(view, "status", "phase") == "Failed" {
 		return Failed, result.Message
 	}
-	if kind, ok := awaited[object.GVK(live).GroupKind().String()]; ok && state == Ready && object.String(condition(view, kind), "status") != "True" {
-		return Progressing, "condition " + kind + " is not true yet"
+	if name, ok := awaited[kind]; ok && state == Ready && !isTrue(view, name) {
+		return Progressing, "condition " + name + " is not true yet"
 	}
 	return state, result.Message
+}
+
+// observedGeneration reads that field of a status or a condition. Some controllers write it as text, and some
+// write a hash there, which says nothing: it is no number, or one that no generation has reached.
+func observedGeneration(holder any, generation int64) (int64, bool) {
+	value := object.Get(holder, "observedGeneration")
+	if text, ok := value.(string); ok {
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil && n <= generation
+	}
+	return object.Int(value)
 }
 
 // awaited names the condition without which an object of a kind is not ready.
@@ -116,6 +137,10 @@ func compute(view object.Map) (result *status.Result, err error) {
 		}
 	}()
 	return status.Compute(&unstructured.Unstructured{Object: view})
+}
+
+func isTrue(obj object.Map, conditionType string) bool {
+	return object.String(condition(obj, conditionType), "status") == "True"
 }
 
 func condition(obj object.Map, kind string) any {
