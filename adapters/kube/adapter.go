@@ -15,12 +15,6 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
 
-// RecordAnnotation holds the record of each object that a plan writes.
-const RecordAnnotation = "reconplan/record"
-
-// ownerLabelPrefix is stored on users' objects, and so can never change.
-const ownerLabelPrefix = "owner.reconplan/"
-
 // Errors wrap one of these.
 var (
 	ErrInvalidConfig = errors.New("invalid configuration")
@@ -52,13 +46,17 @@ type Config struct {
 	// DigestKey makes the digests in the records of Secrets HMACs, so that someone who can read only
 	// their metadata cannot guess a short one.
 	DigestKey []byte
+
+	// Readiness has your own rules for when the objects of some kinds are ready.
+	Readiness []Readiness
 }
 
 // An Adapter translates between Kubernetes objects and plans. It is immutable, safe for concurrent use, and
 // worth keeping: it remembers the schemas that it has compiled.
 type Adapter struct {
-	config  Config
-	catalog kinds.Catalog
+	config    Config
+	catalog   kinds.Catalog
+	readiness map[string]Readiness // by kind
 }
 
 // New returns an Adapter. The error wraps [ErrInvalidConfig].
@@ -66,6 +64,7 @@ func New(config Config) (*Adapter, error) {
 	config.OwnerLabel = cmp.Or(config.OwnerLabel, ownerLabelPrefix+config.FieldManager)
 	config.Scheme = cmp.Or(config.Scheme, builtin.Scheme())
 	config.CRDs, config.DigestKey = slices.Clone(config.CRDs), slices.Clone(config.DigestKey)
+	config.Readiness = slices.Clone(config.Readiness)
 	if config.FieldManager == "" {
 		return nil, fmt.Errorf("%w: a field manager is required", ErrInvalidConfig)
 	}
@@ -75,6 +74,9 @@ func New(config Config) (*Adapter, error) {
 	a := &Adapter{config: config}
 	var err error
 	if a.catalog, err = a.catalogWith(config.CRDs); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
+	}
+	if a.readiness, err = indexReadiness(config.Readiness); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
 	}
 	return a, nil

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
@@ -55,20 +57,21 @@ func indexByID(instances []observe.Instance) map[string]int {
 // linkToContainers has each instance hold the Namespace and the CRD that it lives in, whoever's it is and
 // whatever its record says, so that neither is deleted while it stays. One that goes with its owner leaves
 // the Namespace to that.
-func linkToContainers(instances []observe.Instance, owned []bool, definedKind func(crd Object) string) {
-	namespaces, definitions := map[string]desired.Key{}, map[string]desired.Key{}
+func linkToContainers(instances []observe.Instance, owned []bool, definedKind func(crd Object) schema.GroupKind) {
+	namespaces, definitions := map[string]desired.Key{}, map[schema.GroupKind][]observe.Link{}
 	for i := range instances {
 		switch in := &instances[i]; in.Key.Kind {
 		case "Namespace":
 			namespaces[in.Key.Name] = in.Key
 		case definitionKind:
-			definitions[definedKind(in.Value.(Object))] = in.Key
+			kind := definedKind(in.Value.(Object))
+			definitions[kind] = append(definitions[kind], observe.Link{On: in.Key})
 		}
 	}
 	for i := range instances {
 		in := &instances[i]
-		if key, ok := definitions[in.Key.Kind]; ok {
-			in.Links = append(in.Links, observe.Link{On: key})
+		if kind := schema.ParseGroupKind(in.Key.Kind); len(definitions) > 0 && kind.Group != "" {
+			in.Links = slices.Concat(definitions[kind], definitions[schema.GroupKind{Group: kind.Group}])
 		}
 		if key, ok := namespaces[in.Key.Scope]; ok && (!owned[i] || in.Record != "") {
 			in.Links = append(in.Links, observe.Link{On: key})

@@ -3,6 +3,7 @@ package kube
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
 	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
@@ -23,10 +24,8 @@ type judge struct {
 
 // newJudge leaves rules that do not compile for plan.New to report.
 func newJudge(a *Adapter, rules []diff.Rule, callers bool) *judge {
-	j := &judge{Adapter: a, marks: object.Patterns{
-		{"metadata", "annotations", RecordAnnotation},
-		{"metadata", "labels", a.config.OwnerLabel},
-	}}
+	j := &judge{Adapter: a, marks: a.markPaths()}
+	rules = append(slices.Clip(rules), diff.Ignore("metadata.annotations["+strconv.Quote(ObjectAnnotation)+"]"))
 	j.rules, _ = diff.Compile(rules...)
 	if callers {
 		j.exact, _ = diff.Compile(append(slices.Clip(rules), diff.Exact("**"))...)
@@ -47,6 +46,9 @@ func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
 	h := hearing{judge: j, applied: pair.Applied, recorded: pair.Record.Digest != "", written: pair.Record.Digest == pair.Digest}
 	if pair.Live == nil {
 		return h.byRecord(plan.Finding{}), nil
+	}
+	if err := checkComparable(&pair.Instance, pair.Desired, pair.Live); err != nil {
+		return plan.Finding{}, err
 	}
 	arena := convert.NewArena()
 	finding, err := h.hear(pair.Desired, pair.Live, arena)

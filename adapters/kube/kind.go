@@ -55,6 +55,7 @@ func (a *Adapter) Kind(name string, rules ...diff.Rule) plan.Kind {
 }
 
 // unhashed lists what is no part of a desired value: its key, what the server maintains, and our marks.
+// Every record stands for this very list, so nothing can join it: see withoutObjectMark.
 func (a *Adapter) unhashed() []string {
 	patterns := []string{
 		"apiVersion", "kind", "status",

@@ -130,12 +130,3 @@ func inNamespace(obj Object, namespace string) Object {
 	obj.SetNamespace(namespace)
 	return obj
 }
-
-// metadataEntry returns one label or annotation. GetLabels and GetAnnotations copy those of an unstructured
-// object, and give none at all if one is not a string.
-func metadataEntry(obj Object, field string, all func() map[string]string, name string) string {
-	if u, ok := obj.(runtime.Unstructured); ok {
-		return object.String(u.UnstructuredContent(), "metadata", field, name)
-	}
-	return all()[name]
-}

@@ -14,7 +14,7 @@ import (
 
 func TestPlans(t *testing.T) {
 	const (
-		ours      = `labels: {owner.reconplan/planner: shop}`
+		ours      = `labels: {owner.reconplan/planner: shop}, managedFields: [{manager: planner, operation: Apply}]`
 		namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: ns, ` + ours + `}}`
 		crd       = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, ` + ours + `},
 			spec: {group: example.com, names: {kind: Gadget}, scope: Namespaced}}`
@@ -45,7 +45,7 @@ func TestPlans(t *testing.T) {
 2 await CustomResourceDefinition.apiextensions.k8s.io/gadgets.example.com ready after 1: needed
 3 create Gadget.example.com/ns/g after 2: missing`},
 		{"a namespace that desired objects live in is not pruned", []string{service("")}, []string{namespace}, "1 create Service/ns/s: missing"},
-		{"the label makes it ours", []string{other}, []string{service(ours)}, create + "2 delete Service/ns/s after 1: pruned"},
+		{"the label and our apply make it ours", []string{other}, []string{service(ours)}, create + "2 delete Service/ns/s after 1: pruned"},
 		{"so does our controller reference", []string{other}, []string{service(controlledBy("boss"))}, create + "2 delete Service/ns/s after 1: pruned"},
 		{"another controller outranks the label", []string{other}, []string{service(ours + ", " + controlledBy("rival"))}, create},
 		{"a record alone does not", []string{other}, []string{service(`annotations: {reconplan/record: '` + record + `'}`)}, create},
@@ -70,13 +70,13 @@ func TestPlans(t *testing.T) {
 func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
 	a := newAdapter(t)
 	want := parse(t, `{apiVersion: v1, kind: Service, status: {}, spec: {type: NodePort, externalName: a},
-		metadata: {name: s, uid: saved, resourceVersion: "7", annotations: {reconplan/record: saved}}}`)
+		metadata: {name: s, uid: saved, resourceVersion: "7", annotations: {reconplan/record: saved, reconplan/object: Service/other/s}}}`)
 	live := parse(t, `{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: ClusterIP, externalName: b}}`)
 	op := firstOperation(t, build(t, a, []kube.Object{want}, []kube.Object{live}, a.Kind("Service", diff.CreateOnly("spec.externalName"))))
 	got, err := a.Manifest(op)
 	require.NoError(t, err)
 	assert.Equal(t, parse(t, `{apiVersion: v1, kind: Service, spec: {type: NodePort, externalName: b},
-		metadata: {name: s, namespace: ns, labels: {owner.reconplan/planner: shop}, annotations: {reconplan/record: '`+op.Record+`'}}}`), got)
+		metadata: {name: s, namespace: ns, labels: {owner.reconplan/planner: shop}, annotations: {reconplan/record: '`+op.Record+`', reconplan/object: Service/ns/s}}}`), got)
 
 	_, err = a.Manifest(plan.Operation{Value: "text"})
 	assert.ErrorIs(t, err, kube.ErrInvalidObject)
@@ -85,7 +85,7 @@ func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
 }
 
 func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
-	const ours = `labels: {owner.reconplan/planner: shop}`
+	const ours = `labels: {owner.reconplan/planner: shop}, managedFields: [{manager: planner, operation: Apply}]`
 	a := newAdapter(t)
 	planner, err := a.Planner()
 	require.NoError(t, err)

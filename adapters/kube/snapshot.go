@@ -3,17 +3,17 @@ package kube
 import (
 	"errors"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/convert"
-	"github.com/reconplan/reconplan/adapters/kube/internal/health"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 )
+
+const statefulSetKind = "StatefulSet.apps"
 
 // An Owner is whom a plan is made for.
 type Owner struct {
@@ -37,8 +37,18 @@ type Listing struct {
 // Snapshot returns the listing with an instance for each object. Each edit then sees each instance, and may
 // say more of it; see [Edit] and [Set.Place].
 //
-// Deleting an object deletes what it owns. So one that owns a volume claim, or anything else that holds data,
-// is protected, if the listing has that and any owners in between.
+// An object with the owner's label is the owner's if its [ObjectAnnotation] names it or, lacking that, if its
+// managedFields show our write. One that has neither is pruned only with approval.
+//
+// Three things show only if the listing has other objects too:
+//   - Deleting an object deletes what it owns. So one that owns a volume, a claim, a Namespace or a CRD is
+//     protected, if the listing has that and any owners in between.
+//   - A claim that waits for its first consumer is ready, if the listing has its StorageClass.
+//   - The untouched ServiceAccount "default" needs no adopting, if the listing has its Namespace and the owner
+//     created that.
+//
+// A [k8s.io/apimachinery/pkg/apis/meta/v1.PartialObjectMetadata] will do for an object that is not desired.
+// Under a desired key it makes the planner's Build fail with [ErrInvalidObject].
 //
 // The error joins one that wraps [ErrInvalidObject] for each object at fault.
 func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*observe.Snapshot, error) {
@@ -55,6 +65,9 @@ func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*
 	}
 	owned := protectOwnersOfData(instances)
 	linkToContainers(instances, owned, a.definedKind)
+	protectBareLabels(instances)
+	a.claimDefaultAccounts(instances, listing.Owner)
+	a.readyUnusedClaims(instances)
 	for i := range instances {
 		for _, edit := range edits {
 			edit(&instances[i])
@@ -87,26 +100,23 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 	if err != nil {
 		return observe.Instance{}, err
 	}
+	if key.Kind == partialKind {
+		return observe.Instance{}, invalid(key, errNoKind)
+	}
+	wish := wishOf(obj)
 	in := observe.Instance{
 		Key: key, ID: string(obj.GetUID()), Value: obj, Version: obj.GetResourceVersion(),
-		Record:    metadataEntry(obj, "annotations", obj.GetAnnotations, RecordAnnotation),
-		Health:    healthOf(content).Health,
-		Protected: kinds.ObjectHoldsData(content) && !kinds.HoldsData(schema.ParseGroupKind(key.Kind)),
+		Health:    a.status(key.Kind, obj, content).Health,
+		Protected: wish.confirm, Retained: wish.keep,
 	}
-	// Endpoints are given the labels of their Service, and no controller reference that would tell.
-	if key.Kind != "Endpoints" || in.Record != "" {
-		in.Owner = metadataEntry(obj, "labels", obj.GetLabels, a.config.OwnerLabel)
-	}
-	switch controller := metav1.GetControllerOfNoCopy(obj); {
-	case controller == nil:
-	case owner.UID != "" && controller.UID == owner.UID:
-		in.Controller, in.Owner = owner.Name, owner.Name
-	default:
-		in.Controller = controller.Kind + "/" + controller.Name
-	}
-	// A record alone does not make it the owner's: someone has taken the label off, or another tool uses the same name.
-	if record := new(observe.Record); in.Owner != owner.Name && record.Parse(in.Record) == nil && record.Owner == owner.Name {
-		in.Record = ""
+	a.attribute(&in, obj, owner)
+	switch key.Kind {
+	case serviceKind:
+		if !isPartial(obj) {
+			in.Claims = liveClaims(content, in.Record)
+		}
+	case statefulSetKind: // its metadata does not say whether it takes its claims along
+		in.Protected = in.Protected || isPartial(obj) || kinds.ObjectHoldsData(content)
 	}
 	if obj.GetDeletionTimestamp() != nil {
 		in.Phase = observe.Terminating
@@ -114,42 +124,22 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 	return in, nil
 }
 
-func (a *Adapter) definedKind(crd Object) string {
+// definedKind returns the group and the kind that a CRD defines. Its metadata alone tells only the group.
+func (a *Adapter) definedKind(crd Object) schema.GroupKind {
+	if isPartial(crd) {
+		return schema.GroupKind{Group: schema.ParseGroupResource(crd.GetName()).Group}
+	}
 	content, _ := a.outline(crd, nil) // it has been read once already
-	return schema.GroupKind{Group: object.String(content, "spec", "group"), Kind: object.String(content, "spec", "names", "kind")}.String()
+	return schema.GroupKind{Group: object.String(content, "spec", "group"), Kind: object.String(content, "spec", "names", "kind")}
 }
 
-// Status says whether a live object has done what its spec asks.
-type Status struct {
-	Health observe.Health
-
-	// Failed says that it has given up, as a failed Job or a stalled rollout has.
-	Failed bool
-
-	// Message says why, for people.
-	Message string
-}
-
-// Status judges a live object by the conventions of kstatus. A status that is about an earlier generation is
-// not ready, and a Job is ready once it is complete.
-func (a *Adapter) Status(obj Object) Status {
-	arena := convert.NewArena()
-	defer arena.Release()
-	content, err := a.outline(obj, arena)
-	if err != nil {
-		return Status{Message: err.Error()}
+// indexByName finds the instances of a cluster-wide kind.
+func indexByName(instances []observe.Instance, kind string) map[string]*observe.Instance {
+	byName := map[string]*observe.Instance{}
+	for i := range instances {
+		if in := &instances[i]; in.Key.Kind == kind {
+			byName[in.Key.Name] = in
+		}
 	}
-	return healthOf(content)
-}
-
-func healthOf(content object.Map) Status {
-	h := health.Of(content)
-	status := Status{Health: observe.NotReady, Failed: h.State == health.Failed, Message: h.Message}
-	switch h.State {
-	case health.Ready:
-		status.Health = observe.Ready
-	case health.Unknown:
-		status.Health = observe.HealthUnknown
-	}
-	return status
+	return byName
 }

@@ -16,7 +16,7 @@ var definitionKind = custom.DefinitionKind.String()
 
 // Resources returns a resource for each object, in order, with its Key and Value. Say more of them if you
 // like (Leave, Protect, Needs, a [Set]), and pass them to [Adapter.Spec]. An object is retained if it has the
-// annotation cli-utils.sigs.k8s.io/on-remove: keep, or client.lifecycle.config.k8s.io/deletion: detach.
+// annotation with which cli-utils, Helm, Flux or Argo CD would keep it, such as helm.sh/resource-policy: keep.
 //
 // The error joins one that wraps [ErrInvalidObject] for each object at fault.
 func (a *Adapter) Resources(objects ...Object) ([]desired.Resource, error) {
@@ -28,7 +28,7 @@ func (a *Adapter) Resources(objects ...Object) ([]desired.Resource, error) {
 			faults = append(faults, err)
 			continue
 		}
-		resources[i] = desired.Resource{Key: key, Value: inNamespace(obj, key.Scope), Retain: asksToBeKept(obj)}
+		resources[i] = desired.Resource{Key: key, Value: withoutObjectMark(inNamespace(obj, key.Scope)), Retain: wishOf(obj).keep}
 	}
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
@@ -36,15 +36,10 @@ func (a *Adapter) Resources(objects ...Object) ([]desired.Resource, error) {
 	return resources, nil
 }
 
-func asksToBeKept(obj Object) bool {
-	return metadataEntry(obj, "annotations", obj.GetAnnotations, "cli-utils.sigs.k8s.io/on-remove") == "keep" ||
-		metadataEntry(obj, "annotations", obj.GetAnnotations, "client.lifecycle.config.k8s.io/deletion") == "detach"
-}
-
 // Spec is [desired.New], with the needs that follow from the objects: on a namespace, an established CRD, a
 // service account, mounted configuration, volume claims and so on, and on what the annotation
 // config.kubernetes.io/depends-on names. It adds needs only between the given resources. Anything else is
-// assumed to be there.
+// assumed to be there. The node ports and the cluster IPs that a Service states become its claims.
 //
 // A Namespace or CRD that is not given, though one of the objects lives in it, joins the spec as a resource
 // that is left alone, so that pruning it cannot take that object along.
@@ -107,7 +102,7 @@ func (l *linker) index(r desired.Resource) {
 }
 
 func (l *linker) link(r *desired.Resource) {
-	r.Needs = l.withNeeds(r.Key, r.Value, r.Needs)
+	r.Needs, r.Claims = l.withNeeds(r.Key, r.Value, r.Needs), l.withClaims(r.Key, r.Value, r.Claims)
 	if r.Replicas == nil {
 		return
 	}
@@ -115,7 +110,18 @@ func (l *linker) link(r *desired.Resource) {
 	r.Replicas.Members = slices.Clone(r.Replicas.Members)
 	for i, m := range r.Replicas.Members {
 		r.Replicas.Members[i].Needs = l.withNeeds(r.Key, m.Value, m.Needs)
+		r.Replicas.Members[i].Claims = l.withClaims(r.Key, m.Value, m.Claims)
 	}
+}
+
+// withClaims adds those of a Service.
+func (l *linker) withClaims(self desired.Key, value any, claims []string) []string {
+	obj, ok := value.(Object)
+	if !ok || self.Kind != serviceKind {
+		return claims
+	}
+	content, _ := l.adapter.stated(obj, nil) // withNeeds reports the error
+	return append(slices.Clip(claims), serviceClaims(content)...)
 }
 
 // withNeeds adds those of an object. All are Uses links: Kubernetes finds things by name, and a stronger link
