@@ -2,6 +2,8 @@ package diff
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/reconplan/reconplan/internal/value"
@@ -240,4 +242,21 @@ func (n *node) reach() trait {
 		return immediate
 	}
 	return n.traits | n.beneath
+}
+
+// reachable yields n and each of its descendants, nil included, once.
+func (n *node) reachable() iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		seen := map[*node]bool{}
+		for todo := []*node{n}; len(todo) > 0; todo = todo[1:] {
+			if next := todo[0]; !seen[next] {
+				if seen[next] = true; !yield(next) {
+					return
+				}
+				if next != nil {
+					todo = slices.AppendSeq(append(todo, next.other, next.item), maps.Values(next.named))
+				}
+			}
+		}
+	}
 }

@@ -147,6 +147,11 @@ func (n *node) withoutSensitiveKeys(p Path) Path {
 // CreateOnlyPaths returns the paths in any of the values that a [CreateOnly]
 // rule matches, in order. An update must keep them as they are live.
 func (r *Rules) CreateOnlyPaths(values ...any) ([]Path, error) {
+	return r.pathsWith(createOnly, values...)
+}
+
+// pathsWith returns the outermost paths in any of the values that have a trait, in order.
+func (r *Rules) pathsWith(t trait, values ...any) ([]Path, error) {
 	w := newWalker()
 	defer w.release()
 	var (
@@ -154,10 +159,10 @@ func (r *Rules) CreateOnlyPaths(values ...any) ([]Path, error) {
 		visit func(v value.Value, n *node) *fault
 	)
 	visit = func(v value.Value, n *node) *fault {
-		if n.has(createOnly) && v.Kind() != value.Null {
+		if n.has(t) && v.Kind() != value.Null {
 			found = append(found, slices.Clone(w.path))
 		}
-		if n.has(skipped) || !n.hasBeneath(createOnly) {
+		if n.has(skipped|t) || !n.hasBeneath(t) {
 			return nil
 		}
 		if f := w.enter(); f != nil {

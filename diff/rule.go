@@ -51,7 +51,7 @@ func CreateOnly(patterns ...string) Rule { return Rule{patterns: patterns, trait
 // AppliedOnly marks paths that something rewrites on the way in, such as an
 // admission hook. They are hashed and compared with the last applied value,
 // never with the live one. With no applied value only the digest shows a change,
-// which then costs what the whole value's changes do, whatever [Costs] says here.
+// which a plan may then have to price as it would a removed field.
 func AppliedOnly(patterns ...string) Rule { return Rule{patterns: patterns, trait: appliedOnly} }
 
 // WriteOnly marks paths that can be written but are never read back, such as a

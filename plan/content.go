@@ -132,7 +132,7 @@ func (v *verdict) withContent(k *kind, to *group, n need) *verdict {
 	}
 	var with verdict
 	if v != nil {
-		if v.cause != nil && v.divergence >= impact {
+		if v.cause != nil && min(v.divergence, v.certain) >= impact {
 			return v // one is reason enough
 		}
 		with = *v

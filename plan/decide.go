@@ -91,18 +91,22 @@ func (in *instance) impact() diff.Impact {
 	return in.verdict.impact()
 }
 
+// inPlaceLimit is the dearest change that does not take a new instance.
+func (in *instance) inPlaceLimit() diff.Impact {
+	if in.is(temporary) || !in.group.changesInPlace() {
+		return diff.Deferred
+	}
+	return diff.Restart
+}
+
 // outdated says why an instance cannot stay as the current one, if so.
 func (b *builder) outdated(in *instance) ReasonCode {
 	g := in.group
 	if in.is(blindContent) && (in.slot == nil || in.slot.held == nil) {
 		b.followContent(in)
 	}
-	limit := diff.Restart
-	if in.is(temporary) || !g.changesInPlace() {
-		limit = diff.Deferred // it is not changed in place
-	}
 	switch {
-	case in.impact() > limit:
+	case in.impact() > in.inPlaceLimit():
 		return in.verdict.code
 	case g.policy == force:
 		return ReasonForced

@@ -63,8 +63,8 @@ func (b *builder) missedChange(in *instance, g *group) bool {
 // followContent judges an instance whose record cannot tell: its content changes
 // if this round writes to what it tracks, or an earlier plan has.
 func (b *builder) followContent(in *instance) {
-	if in.verdict != nil && in.verdict.own != nil {
-		in.verdict = in.verdict.own
+	if in.verdict != nil && in.verdict.before != nil {
+		in.verdict = in.verdict.before
 	}
 	own := cmp.Or(in.verdict, new(verdict))
 	for _, n := range b.needs(in.group, in.member) {
@@ -73,6 +73,6 @@ func (b *builder) followContent(in *instance) {
 		}
 	}
 	if in.verdict != nil && in.verdict != own {
-		in.verdict.own = own
+		in.verdict.before = own
 	}
 }

@@ -20,14 +20,12 @@ func (b *builder) holdDeletes() {
 		case in.outdated == ReasonPruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
 			h = newHold(in.target(), HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
 		case in.fate == forgotten:
-		case in.Doubt != "" && in.slot == nil:
-			h = b.unapproved(in, toDelete, HoldNeedsApproval, in.Doubt+", and it would be deleted: "+b.explain(in).Message)
-		case in.is(protected):
-			h = b.unapproved(in, toDelete, HoldProtected, "it is protected, and would be deleted: "+b.explain(in).Message)
-		case in.is(retained):
-			h = b.unapproved(in, toDelete, HoldProtected, "it is retained, and would be deleted: "+b.explain(in).Message)
-		case in.group.kind.HoldsData:
-			h = b.unapproved(in, toDelete, HoldNeedsApproval, "it holds data, and would be deleted: "+b.explain(in).Message)
+		case in.is(damaged):
+			h = newHold(in.target(), HoldBadRecord, "its record is damaged: a field is not in the form that is written", "mend or remove its record")
+		default:
+			if code, why := b.guard(in); code != 0 {
+				h = b.unapproved(in, toDelete, code, why+", and would be deleted: "+b.explain(in).Message)
+			}
 		}
 		if h != nil {
 			b.pin(in, h)
@@ -37,6 +35,31 @@ func (b *builder) holdDeletes() {
 	if deletes {
 		b.holdSharedIDs()
 	}
+}
+
+// guard says why an instance is not deleted without approval, if so.
+func (b *builder) guard(in *instance) (HoldCode, string) {
+	switch {
+	case in.Doubt != "" && in.slot == nil:
+		return HoldNeedsApproval, "it may not be ours (" + in.Doubt + ")"
+	case in.is(protected):
+		return HoldProtected, "it is protected"
+	case in.is(retained):
+		return HoldProtected, "it is retained"
+	case in.group.kind.HoldsData:
+		return HoldNeedsApproval, "it holds data"
+	case b.isReplacedOnAGuess(in):
+		return HoldNeedsApproval, "it may have changed in a field that takes a replacement"
+	}
+	return 0, ""
+}
+
+// isReplacedOnAGuess reports whether nothing calls for replacing an instance
+// but a digest that a cheaper change would have moved too.
+func (b *builder) isReplacedOnAGuess(in *instance) bool {
+	v, g := in.verdict, in.group
+	return v != nil && in.outdated == v.code && v.certain <= in.inPlaceLimit() && v.Impact > v.certain &&
+		g.policy != force && b.staleBinding(in) == nil
 }
 
 // holdSharedIDs keeps an instance from being deleted while it is also listed as another.

@@ -92,14 +92,18 @@ func (b *builder) holdOwnWork(s *slot) {
 	}
 }
 
-// holdDisplacement holds the replacement of a protected or retained instance
-// that need not be deleted for it. Any other is held with its deletion.
+// holdDisplacement holds the replacement of a guarded instance that need not be
+// deleted for it. Any other is held with its deletion.
 func (b *builder) holdDisplacement(s *slot) {
 	old := s.work.old
-	if old == nil || !old.is(protected|retained) || b.disposal(old) == MustDelete {
+	if old == nil || b.disposal(old) == MustDelete {
 		return
 	}
-	if h := b.unapproved(old, toDelete, HoldProtected, "it is protected or retained, and would be replaced: "+b.explain(old).Message); h != nil {
+	code, why := b.guard(old)
+	if code != HoldProtected && !b.isReplacedOnAGuess(old) {
+		return // its data stays with it
+	}
+	if h := b.unapproved(old, toDelete, code, why+", and would be replaced: "+b.explain(old).Message); h != nil {
 		b.holdSlot(s, h)
 	}
 }

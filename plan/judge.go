@@ -93,11 +93,13 @@ func (p *Planner) Compare(resource desired.Resource, instance observe.Instance) 
 type verdict struct {
 	Verdict
 	repair, divergence diff.Impact // Impact, by the sort of finding
+	own                diff.Impact // Impact, but for the content that it tracks
+	certain            diff.Impact // Impact, but for what only may have changed
 
 	rewrite  bool // some finding asks for that
 	code     ReasonCode
 	cause    *group   // whose content changed
-	own      *verdict // without the content that this round changes
+	before   *verdict // without the content that this round changes
 	err      error
 	noDigest bool // so no write could be made
 	disposal Disposal
@@ -108,7 +110,7 @@ func (v *verdict) add(f Finding) {
 	if f.Impact = min(max(f.Impact, f.Changes.Impact()), diff.Forbidden); f.Impact == diff.None && !f.Rewrite && f.Warning == "" {
 		return
 	}
-	v.rewrite = v.rewrite || f.Rewrite
+	v.rewrite, v.certain = v.rewrite || f.Rewrite, max(v.certain, f.Impact)
 	if v.Impact, v.Findings = max(v.Impact, f.Impact), append(v.Findings, f); f.Repair {
 		v.repair = max(v.repair, f.Impact)
 	} else {
@@ -139,9 +141,11 @@ func (v *verdict) inconclusive() bool { return v != nil && v.err != nil && v.Imp
 func (k *kind) judge(s *Subject) (v verdict) {
 	v.code = ReasonChanged
 	if !k.ChecksOnly && !s.Resource.ChecksOnly {
-		var f Finding
-		f, v.err = k.compare(s)
-		v.add(f)
+		var c comparison
+		c, v.err = k.compare(s)
+		if v.add(c.Finding); c.guessed {
+			v.certain = max(c.Changes.Impact(), diff.Update)
+		}
 	}
 	for _, check := range k.Checks {
 		f, err := check.run(*s)
@@ -153,7 +157,7 @@ func (k *kind) judge(s *Subject) (v verdict) {
 		k.redact(f)
 		v.add(f)
 	}
-	if v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable && len(v.Changes()) > 0 {
+	if v.own = v.Impact; v.Impact > diff.None && s.Digest == s.Record.Digest && k.Record == Rewritable && len(v.Changes()) > 0 {
 		v.code = ReasonDrifted
 	}
 	return v
@@ -166,41 +170,4 @@ func (k *kind) redact(findings ...Finding) {
 			f.Changes[i] = diffInternals.Redact(k.rules, c)
 		}
 	}
-}
-
-// compare decides from whatever is known of the digest, the live value and the
-// applied one.
-func (k *kind) compare(s *Subject) (f Finding, err error) {
-	want, live, applied := s.Resource.Value, s.Instance.Value, s.Instance.Applied
-	matches := s.Record.Digest == s.Digest
-	differs := s.Record.Digest != "" && !matches
-	vouches := matches && k.Record == Rewritable // for all of the value
-	if differs && applied != nil && k.Record == Rewritable && k.Digest == nil && s.Record.RulesID == k.recordedID {
-		if digest, _ := k.recorded.Sum(applied); digest == s.Digest {
-			applied = nil // the record shows that something else was written since
-		}
-	}
-	switch {
-	case vouches && live != nil:
-		f.Changes, err = k.rules.Compare(want, live)
-	case applied != nil:
-		if live == nil {
-			live = applied
-		}
-		f.Changes, err = k.rules.CompareApplied(want, live, applied)
-		if vouches {
-			f.Changes = slices.DeleteFunc(f.Changes, func(c diff.Change) bool { return c.Impact > diff.Deferred })
-		}
-	case live != nil:
-		f.Changes, err = k.rules.Compare(want, live)
-		if differs && s.Record.RulesID == k.recordedID && !diffInternals.Exhaustive(k.rules) {
-			f.Impact = k.unexplained() // a field may have been removed
-		}
-	case differs:
-		f.Impact = k.unexplained()
-	}
-	if f.Impact > diff.None && f.Changes.Impact() <= diff.Deferred {
-		f.Message = "its desired value has changed"
-	}
-	return f, err
 }

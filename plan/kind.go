@@ -112,6 +112,10 @@ type kind struct {
 	// whole covers all of a value that matters; recorded, what a record can vouch for.
 	whole, recorded     hash.Hasher
 	wholeID, recordedID string
+
+	// overpriced says that some field costs less than a change that only a digest shows.
+	overpriced bool
+	unread     diff.Impact // the most that a path costs which is never read back
 }
 
 func compileKind(k Kind) (*kind, error) {
@@ -137,6 +141,8 @@ func compileKind(k Kind) (*kind, error) {
 	if c.wholeID = c.whole.ID(); k.Digest == nil {
 		c.recordedID = c.recorded.ID()
 	}
+	c.overpriced = k.Record == Rewritable && diffInternals.Cheapest(c.rules) < c.unexplained()
+	c.unread = diffInternals.DearestUnread(c.rules)
 	return c, nil
 }
 

@@ -130,6 +130,7 @@ const (
 	temporary
 	moved // it has a former key
 	recorded
+	damaged // its record parses, but is not as it was written
 	protected
 	retained
 	adopted

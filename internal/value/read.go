@@ -22,6 +22,8 @@ func of(v any, hops int) Value {
 		return integer(x)
 	case float64:
 		return float(x, 64)
+	case Value: // a part of another value, in one that was put together
+		return x
 	}
 	t, data := dynamicType(v), wordsOf(v).data
 	switch {
