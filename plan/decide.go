@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"iter"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
@@ -14,7 +15,7 @@ import (
 // the world alone, so that a crash at any point leaves just another snapshot.
 func (b *builder) decide() {
 	b.round++
-	b.heldMore = false
+	b.heldMore, b.cascades = false, nil
 	for in := range each(b.instances) {
 		if in.fate, in.outdated, in.trail = stays, noReason, nil; in.is(terminating) {
 			in.fate = late
@@ -118,29 +119,38 @@ func (b *builder) outdated(in *instance) ReasonCode {
 
 // staleBinding returns a group to which an instance is not bound as the spec says.
 func (b *builder) staleBinding(in *instance) *group {
-	needs := b.needs(in.group, in.member)
-	for t := range each(in.ties) {
-		if t.link == desired.Bound && !names(needs, t.group, desired.Bound) {
-			return t.group
-		}
-	}
-	for _, n := range needs {
-		if desired.Link(n.Link) != desired.Bound {
-			continue
-		}
-		tied, served, doomed := false, false, false
-		for _, t := range in.tiesTo(n.To) {
-			if t.link == desired.Bound {
-				tied = true
-				served = served || t.to != nil && t.to.fate == serves
-				doomed = doomed || t.to != nil && t.to.doomed()
-			}
-		}
-		if to := &b.groups[n.To]; doomed || !served && (tied || to.exists || !n.Is(optional)) {
-			return to
-		}
+	for g := range b.staleBindings(in) {
+		return g
 	}
 	return nil
+}
+
+func (b *builder) staleBindings(in *instance) iter.Seq[*group] {
+	return func(yield func(*group) bool) {
+		needs := b.needs(in.group, in.member)
+		for t := range each(in.ties) {
+			if t.link == desired.Bound && !names(needs, t.group, desired.Bound) && !yield(t.group) {
+				return
+			}
+		}
+		for _, n := range needs {
+			if desired.Link(n.Link) == desired.Bound && b.isStale(in, n) && !yield(&b.groups[n.To]) {
+				return
+			}
+		}
+	}
+}
+
+func (b *builder) isStale(in *instance, n need) bool {
+	tied, served, doomed := false, false, false
+	for _, t := range in.tiesTo(n.To) {
+		if t.link == desired.Bound {
+			tied = true
+			served = served || t.to != nil && t.to.fate == serves
+			doomed = doomed || t.to != nil && t.to.doomed()
+		}
+	}
+	return doomed || !served && (tied || b.groups[n.To].exists || !n.Is(optional))
 }
 
 // elect returns the instance that is closest to what a slot wants.

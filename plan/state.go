@@ -42,6 +42,7 @@ type builder struct {
 	holds    []*hold
 	newHolds []task                // not yet passed on to what they affect
 	heldMore bool                  // this round's decisions no longer stand
+	cascades map[*instance]string  // this round's, once a token needs one
 	waiters  map[*instance][]*slot // who waits for its claims
 	warnings []Warning
 	approved map[Approval]bool // true once it has lifted a hold
