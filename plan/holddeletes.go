@@ -48,10 +48,28 @@ func (b *builder) guard(in *instance) (HoldCode, string) {
 		return HoldProtected, "it is retained"
 	case in.group.kind.HoldsData:
 		return HoldNeedsApproval, "it holds data"
+	case in.is(unowned) && !b.standsAlone(in):
+		return HoldNeedsApproval, "it has no owner and is one too many under its key"
 	case b.isReplacedOnAGuess(in):
 		return HoldNeedsApproval, "it may have changed in a field that takes a replacement"
 	}
 	return 0, ""
+}
+
+// standsAlone reports whether an instance is the only one in a place that the
+// spec has. Adopting says nothing of any other: it may be a stranger's.
+func (b *builder) standsAlone(in *instance) bool {
+	rivals := in.group.instances
+	switch {
+	case in.slot != nil:
+		rivals = in.slot.instances
+	case b.wanted(in.group):
+		return false
+	case in.group.set != nil:
+		at := in.place()
+		rivals = slices.DeleteFunc(slices.Clone(rivals[max(at-1, 0):min(at+2, len(rivals))]), func(other instance) bool { return other.ordinal != in.ordinal })
+	}
+	return !slices.ContainsFunc(rivals, func(other instance) bool { return other.index != in.index && !other.is(terminating|temporary) })
 }
 
 // isReplacedOnAGuess reports whether nothing calls for replacing an instance

@@ -74,6 +74,12 @@ func (b *builder) holdOwnWork(s *slot) {
 		return
 	}
 
+	if s.hasTwoStrangers() {
+		s.noStop, s.noStart = true, true
+		b.holdSlot(s, newHold(Target{Key: *s.group.key, Ordinal: s.ordinal}, HoldAmbiguous, "several instances have this key and no owner, and only one can be adopted", "remove the others, or give one an owner"))
+		return
+	}
+
 	judged := s.current
 	if s.work != nil && s.work.old != nil {
 		judged = s.work.old
@@ -144,6 +150,16 @@ func (s *slot) namesakes() (former, other *instance) {
 		}
 	}
 	return nil, nil
+}
+
+func (s *slot) hasTwoStrangers() bool {
+	strangers := 0
+	for in := range each(s.instances) {
+		if in.is(unowned) && !in.is(terminating|temporary) {
+			strangers++
+		}
+	}
+	return strangers > 1
 }
 
 // holdUnmet holds a slot that needs an instance which will not be there.

@@ -98,8 +98,10 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	case unreadable != nil:
 		bar(HoldBadRecord, unreadable.Error(), "remove its record, or use the release that wrote it")
 	case owner == o.Owner || o.Owner == "":
-	case o.OwnsAll || o.Adopt && g.resource != nil:
+	case o.OwnsAll:
 		in.traits |= adopted
+	case o.Adopt && g.resource != nil:
+		in.traits |= adopted | unowned
 	case g.kind.Record == NoRecord:
 		bar(HoldForeign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll")
 	case g.resource == nil:

@@ -103,10 +103,12 @@ func (b *builder) reseat(g *group) {
 
 // compareWorth puts first the replica that a scale-down should remove last.
 func compareWorth(x, y replica) int {
-	flaws := func(r replica) [6]bool {
+	flaws := func(r replica) [7]bool {
 		in := r.best
 		return [...]bool{
 			in.isForeign(),
+			// What an earlier scale-down has forgotten must not come back in place of what it kept.
+			in.is(unowned) || in.is(retained) && !in.is(recorded|untouchable) && in.group.kind.Record == Rewritable,
 			// A leader that a surge is replacing must not outrank its own successor.
 			!r.leads || in.outdated != noReason && in.available() && in.group.surgesByOrdinal(),
 			!in.is(untouchable) && !in.Fenced, // it can be removed

@@ -135,6 +135,7 @@ const (
 	protected
 	retained
 	adopted
+	unowned // nothing says that it is ours but Options.Adopt
 	staleRecord
 	unknown      // nothing says what it holds: no digest, no live value, no applied one
 	unverified   // parts of it are never read back, and no digest vouches for them
