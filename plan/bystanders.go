@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/reconplan/reconplan/desired"
+import (
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/catalog"
+)
 
 // standFast holds what needs an instance to let go, or to stop, if it cannot.
 func (b *builder) standFast(in *instance) {
@@ -41,7 +44,35 @@ func (b *builder) standFast(in *instance) {
 	if remains && b.pausedBy(in) != nil && (s.noStop || in.is(untouchable) || !s.canStart(in) && in.group.resource.State != desired.Stopped) {
 		b.holdReplacementsFor(in)
 	}
+	b.keepOldContent(in)
 }
+
+// keepOldContent keeps the old instances of what a held instance tracks, until
+// that has followed.
+func (b *builder) keepOldContent(in *instance) {
+	cause := in.why()
+	if b.contents == nil || cause == nil || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
+		return
+	}
+	for _, n := range b.needs(in.group, in.member) {
+		to := &b.groups[n.To]
+		if want := b.contents[n.To]; !n.Is(catalog.Content) || want == "" || to.contentKept {
+			continue
+		} else if had, _ := recordedContent(new(in.record()), to); had == want {
+			continue
+		}
+		to.contentKept = true
+		for old := range each(to.instances) {
+			if old.outlastsTrackers() {
+				b.pin(old, blockedBy(old.target(), in.target().String()+" is held, and still has its content", cause))
+			}
+		}
+	}
+}
+
+// outlastsTrackers reports whether an instance is deleted only once what tracks
+// its content has moved on to its successor.
+func (in *instance) outlastsTrackers() bool { return in.slot != nil && in.deleted() && in.fate <= late }
 
 // obstructAll holds every deletion in a group, once for all who use it.
 func obstructAll(g *group, by *instance, obstruct func(*instance, desired.Link)) {

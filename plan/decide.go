@@ -22,7 +22,7 @@ func (b *builder) decide() {
 		}
 	}
 	for g := range b.inOrderOf(catalog.Binding | catalog.Content) {
-		if g.blocked, g.stuck = false, false; b.wanted(g) {
+		if g.blocked, g.stuck, g.contentKept = false, false, false; b.wanted(g) {
 			b.decideGroup(g)
 		} else {
 			b.retireAll(g, ReasonDestroyed)

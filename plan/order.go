@@ -237,7 +237,7 @@ func (b *builder) contentsFollowed() {
 	}
 	followed := map[*group]stepID{}
 	for in := range each(b.instances) {
-		if in.slot == nil || !in.deleted() || in.fate > late {
+		if !in.outlastsTrackers() {
 			continue
 		}
 		if _, known := followed[in.group]; !known {
