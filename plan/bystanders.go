@@ -44,6 +44,10 @@ func (b *builder) standFast(in *instance) {
 	if remains && b.pausedBy(in) != nil && (s.noStop || in.is(untouchable) || !s.canStart(in) && in.group.resource.State != desired.Stopped) {
 		b.holdReplacementsFor(in)
 	}
+	// Nor is it stopped if its removal is held, as nothing would start it again.
+	if lingers := in.fate == stays && in.pinned != nil && !in.isForeign(); lingers && !remains && (s == nil || in.group.kind.Dispose == nil) && b.pausedBy(in) != nil {
+		b.holdReplacementsFor(in)
+	}
 	b.keepOldContent(in)
 }
 
