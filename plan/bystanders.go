@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/catalog"
 )
 
@@ -55,7 +56,7 @@ func (b *builder) standFast(in *instance) {
 // that has followed.
 func (b *builder) keepOldContent(in *instance) {
 	cause := in.why()
-	if b.contents == nil || cause == nil || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
+	if b.contents == nil || cause == nil || in.isForeign() || !b.wanted(in.group) || in.group.resource.Mode != desired.Managed {
 		return
 	}
 	for _, n := range b.needs(in.group, in.member) {
@@ -67,7 +68,7 @@ func (b *builder) keepOldContent(in *instance) {
 		}
 		to.contentKept = true
 		for old := range each(to.instances) {
-			if old.outlastsTrackers() {
+			if old.outlastsTrackers() && old.verdict.impact() > diff.Deferred {
 				b.pin(old, blockedBy(old.target(), in.target().String()+" is held, and still has its content", cause))
 			}
 		}
