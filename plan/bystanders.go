@@ -63,7 +63,7 @@ func (b *builder) keepOldContent(in *instance) {
 		to := &b.groups[n.To]
 		if want := b.contents[n.To]; !n.Is(catalog.Content) || want == "" || to.contentKept {
 			continue
-		} else if had, _ := recordedContent(new(in.record()), to); had == want {
+		} else if had, _ := recordedContent(new(in.record()), to); had == b.comparableContent(to, had) {
 			continue
 		}
 		to.contentKept = true

@@ -18,18 +18,45 @@ func (b *builder) trackContents() {
 	if b.spec.Flags&catalog.Content == 0 {
 		return
 	}
-	b.contents = make([]string, len(b.spec.Resources))
-	for g := range b.inOrder() {
-		for _, d := range b.dependentsOf(g) {
-			if d.need.Is(catalog.Content) {
-				b.contents[g.index] = b.contentOf(g)
-				break
-			}
+	b.contents = b.contentsTrackedBy(func(*group) bool { return true })
+	isEmpty := func(g *group) bool { return g.set != nil && (len(g.slots) == 0 || len(g.instances) == 0) }
+	for g := range each(b.groups) {
+		if isEmpty(g) && b.wanted(g) && b.contents[g.index] != "" {
+			b.firstContents = b.contentsTrackedBy(func(g *group) bool { return !isEmpty(g) })
+			break
 		}
 	}
 }
 
-func (b *builder) contentOf(g *group) string {
+// contentsTrackedBy returns the content of each group that one of the trackers tracks.
+func (b *builder) contentsTrackedBy(isTracker func(*group) bool) []string {
+	tracked := make([]bool, len(b.spec.Resources))
+	for g := range each(b.groups[:len(tracked)]) {
+		for member := range g.distinctMembers() {
+			for _, n := range b.needs(g, member) {
+				tracked[n.To] = tracked[n.To] || n.Is(catalog.Content) && b.wanted(g) && isTracker(g)
+			}
+		}
+	}
+	contents := make([]string, len(tracked))
+	for g := range b.inOrder() {
+		if tracked[g.index] {
+			contents[g.index] = b.contentOf(g, contents)
+		}
+	}
+	return contents
+}
+
+// comparableContent returns the wanted content of g, as a record that says had would put it.
+func (b *builder) comparableContent(g *group, had string) string {
+	want := b.contents[g.index]
+	if first := b.firstContents; first != nil && first[g.index] != "" && !strings.HasPrefix(had, want[:min(len(want), contentRulesSize)]) && strings.HasPrefix(had, first[g.index][:contentRulesSize]) {
+		return first[g.index]
+	}
+	return want
+}
+
+func (b *builder) contentOf(g *group, contents []string) string {
 	r := g.resource
 	if r.Leave != nil || g.policy == keep {
 		return ""
@@ -45,7 +72,7 @@ func (b *builder) contentOf(g *group) string {
 		}
 		values = append(values, string(digest))
 		for _, n := range b.needs(g, member) {
-			if content := b.contents[n.To]; n.Is(catalog.Content) {
+			if content := contents[n.To]; n.Is(catalog.Content) {
 				content = cmp.Or(content, unknownContent)
 				key := b.groups[n.To].key // it decides the order of the values
 				rules, values = append(rules, key.Kind, key.Scope, key.Name, content[:contentRulesSize]), append(values, content)
@@ -103,8 +130,9 @@ func (b *builder) judgeContent(in *instance, record *observe.Record) {
 		if !n.Is(catalog.Content) {
 			continue
 		}
-		to, want := &b.groups[n.To], b.contents[n.To]
+		to := &b.groups[n.To]
 		had, moved := recordedContent(record, to)
+		want := b.comparableContent(to, had)
 		if moved {
 			in.traits |= staleRecord
 		}

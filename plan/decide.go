@@ -49,6 +49,7 @@ func (b *builder) decideGroup(g *group) {
 		b.reseat(g)
 	}
 	g.exists, g.changes = false, false
+	grows, stands := false, false
 	for s := range each(g.slots) {
 		s.current, s.work = nil, nil
 		if s.held == nil {
@@ -61,8 +62,13 @@ func (b *builder) decideGroup(g *group) {
 			b.freeze(s)
 		}
 		g.exists = g.exists || s.current != nil && g.resource.Mode != desired.Task
-		g.changes = g.changes || s.changesContent()
+		if g.set != nil && g.set.members == nil && s.arrives() && len(s.instances) == 0 {
+			grows = true
+		} else {
+			g.changes, stands = g.changes || s.changesContent(), stands || s.current != nil
+		}
 	}
+	g.changes = g.changes || grows && !stands // one more replica like the others is no change
 	for in := range each(g.instances) {
 		if in.slot == nil && (!in.isSuperseded() || b.disposal(in) != Abandon) {
 			b.retire(in, ReasonScaledDown)

@@ -22,7 +22,7 @@ func (b *builder) markBlindlyTracked(in *instance, record *observe.Record) {
 	for _, n := range b.needs(in.group, in.member) {
 		if to := &b.groups[n.To]; n.Is(catalog.Content) && to.kind.Record == Rewritable {
 			had, _ := recordedContent(record, to)
-			to.blindlyTracked = to.blindlyTracked || !in.canCompare(had, b.contents[n.To])
+			to.blindlyTracked = to.blindlyTracked || !in.canCompare(had, b.comparableContent(to, had))
 		}
 	}
 }

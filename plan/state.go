@@ -26,14 +26,17 @@ type builder struct {
 	spec    *indexedSpec
 	digests *digests
 
-	groups     []group // those of the spec's resources, in its order, then the orphans by key
-	orphans    catalog.Index
-	instances  []instance // by group, ordinal and id
-	slots      []slot     // by group and ordinal
-	nowhere    group      // the group of ties to unknown keys
-	issued     map[catalog.Address][]*observe.Issued
-	contents   []string          // by group: what a content link to it records
-	unfollowed map[*group]string // what the records of those that are blindly tracked say of that
+	groups    []group // those of the spec's resources, in its order, then the orphans by key
+	orphans   catalog.Index
+	instances []instance // by group, ordinal and id
+	slots     []slot     // by group and ordinal
+	nowhere   group      // the group of ties to unknown keys
+	issued    map[catalog.Address][]*observe.Issued
+	contents  []string // by group: what a content link to it records
+	// The first release took what a set with no replicas tracks to be unknown, and
+	// its records say so. This is contents in that way, if there is such a set.
+	firstContents []string
+	unfollowed    map[*group]string // what the records of those that are blindly tracked say of that
 
 	// Unless some binding or attachment is not in the spec, they form no cycle.
 	strayTies bool
