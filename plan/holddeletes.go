@@ -19,6 +19,8 @@ func (b *builder) holdDeletes() {
 		case h != nil:
 		case in.outdated == ReasonPruned && len(b.spec.Resources) == 0 && !b.options.AllowEmpty:
 			h = newHold(in.target(), HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy")
+		case in.outdated == ReasonScaledDown && b.unseenRival(in) != nil:
+			h = blockedBy(in.target(), "which replica to remove is not known until a write is seen", b.unseenRival(in).pinned)
 		case in.fate == forgotten:
 		case in.is(damaged):
 			h = newHold(in.target(), HoldBadRecord, "its record is damaged: a field is not in the form that is written", "mend or remove its record")

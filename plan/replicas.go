@@ -21,6 +21,8 @@ type set struct {
 	unavailable, surge int
 	unbudgeted         bool // going over the budget has been approved
 
+	unseen *instance // a replica with a write that is not seen yet
+
 	// The rest is worked out anew in each round.
 	leader    *instance // if it is disrupted, and so must go last
 	successor *slot     // if the leader hands over

@@ -88,7 +88,9 @@ func (b *builder) own(in *instance, record *observe.Record, unreadable error) {
 	case g.barrier != nil:
 		in.pinned, in.traits = g.barrier, in.traits|untouchable
 	case in.is(inFlight):
-		in.pinned, in.traits = unseenWrite(in), in.traits|untouchable
+		if in.pinned, in.traits = unseenWrite(in), in.traits|untouchable; g.set != nil && g.set.unseen == nil {
+			g.set.unseen = in
+		}
 	case in.hasTwin():
 		bar(HoldAmbiguous, "it is listed more than once", "list each instance once, with its own id")
 	case in.Controller != "" && in.Controller != o.Owner:

@@ -121,6 +121,16 @@ func compareWorth(x, y replica) int {
 	return slices.CompareFunc(xs[:], ys[:], falseFirst)
 }
 
+// unseenRival returns a replica that took a slot ahead of a surplus one which is
+// up to date, though an unseen write keeps it from being judged.
+func (b *builder) unseenRival(surplus *instance) *instance {
+	g := surplus.group
+	if g.set == nil || g.set.members != nil || len(g.slots) == 0 || surplus.impact() > diff.Deferred || b.isJudged(surplus) && b.staleBinding(surplus) != nil {
+		return nil
+	}
+	return g.set.unseen
+}
+
 func (g *group) highestOrdinal() int {
 	if len(g.instances) == 0 {
 		return 0
