@@ -79,7 +79,7 @@ func (b *builder) contentOf(g *group, contents []string) string {
 			}
 		}
 	}
-	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, 20)
+	return shortDigest(rules, contentRulesSize) + "." + shortDigest(values, contentValuesSize)
 }
 
 const (

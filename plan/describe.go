@@ -199,6 +199,6 @@ func (b *builder) linksAfter(in *instance, id stepID, recorded []observe.Link, w
 // to no instance that is seen.
 func (b *builder) onlyRecordKnows(in *instance, link observe.Link) bool {
 	return slices.ContainsFunc(in.tiesTo(b.groupOf(&link.On).index), func(t tie) bool {
-		return t.link == link.Link && (t.to == nil && t.link == desired.Bound || t.to != nil && t.to.is(phantom))
+		return t.link == link.Link && (t.to == nil && (t.link == desired.Bound || b.unobserved.Cover(link.On)) || t.to != nil && t.to.is(phantom))
 	})
 }

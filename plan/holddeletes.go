@@ -5,11 +5,13 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/observe"
 )
 
 // holdDeletes holds each deletion that is not allowed for its own sake.
 func (b *builder) holdDeletes() {
 	deletes := false
+	var scratch observe.Record
 	for in := range each(b.instances) {
 		if !in.deleted() && in.fate != forgotten || in.why() != nil {
 			continue
@@ -22,7 +24,7 @@ func (b *builder) holdDeletes() {
 		case in.outdated == ReasonScaledDown && b.unseenRival(in) != nil:
 			h = blockedBy(in.target(), "which replica to remove is not known until a write is seen", b.unseenRival(in).pinned)
 		case in.fate == forgotten:
-		case in.is(damaged):
+		case in.is(recorded) && in.group.kind.isDamaged(&scratch, in.Record):
 			h = newHold(in.target(), HoldBadRecord, "its record is damaged: a field is not in the form that is written", "mend or remove its record")
 		default:
 			if code, why := b.guard(in); code != 0 {

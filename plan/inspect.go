@@ -39,6 +39,9 @@ func (b *builder) inspect() {
 			b.strayTies = b.strayTies || t.to != nil && !names(b.needs(in.group, in.member), t.group, t.link)
 		}
 
+		if b.unobserved != nil {
+			b.noteUnobservedLinks(in, &record)
+		}
 		if b.isJudged(in) {
 			b.judge(in, &record)
 		}

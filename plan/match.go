@@ -26,6 +26,7 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 	}
 	sightings = b.withIssued(sightings, world.Issued)
 	unobserved := catalog.NewBlindSpots(world.Unobserved)
+	b.unobserved = unobserved
 	sightings = b.withUnobserved(sightings, unobserved)
 
 	strays := 0

@@ -26,13 +26,14 @@ type builder struct {
 	spec    *indexedSpec
 	digests *digests
 
-	groups    []group // those of the spec's resources, in its order, then the orphans by key
-	orphans   catalog.Index
-	instances []instance // by group, ordinal and id
-	slots     []slot     // by group and ordinal
-	nowhere   group      // the group of ties to unknown keys
-	issued    map[catalog.Address][]*observe.Issued
-	contents  []string // by group: what a content link to it records
+	groups     []group // those of the spec's resources, in its order, then the orphans by key
+	orphans    catalog.Index
+	instances  []instance // by group, ordinal and id
+	slots      []slot     // by group and ordinal
+	nowhere    group      // the group of ties to unknown keys
+	unobserved blindSpots
+	issued     map[catalog.Address][]*observe.Issued
+	contents   []string // by group: what a content link to it records
 	// The first release took what a set with no replicas tracks to be unknown, and
 	// its records say so. This is contents in that way, if there is such a set.
 	firstContents []string
@@ -135,7 +136,6 @@ const (
 	temporary
 	moved // it has a former key
 	recorded
-	damaged // its record parses, but is not as it was written
 	protected
 	retained
 	adopted

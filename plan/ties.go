@@ -118,10 +118,15 @@ func (b *builder) appendTie(dst []tie, in *instance, g *group, link *observe.Lin
 			dst = append(dst, t)
 		}
 	}
-	if len(dst) == start {
-		dst = append(dst, t)
+	if len(dst) > start {
+		return dst
 	}
-	return dst
+	if g.barrier != nil && g.barrier.Code == HoldNotObserved && g != in.group {
+		if i := slices.IndexFunc(g.instances, func(c instance) bool { return c.is(phantom) }); i >= 0 {
+			t.to, t.toIndex = &g.instances[i], g.instances[i].index // it stands for any replica
+		}
+	}
+	return append(dst, t)
 }
 
 type kindAndID struct{ kind, id string }

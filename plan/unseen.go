@@ -119,3 +119,20 @@ func (b *builder) markUnobserved(unobserved blindSpots) {
 		}
 	}
 }
+
+// noteUnobservedLinks looks at an instance's links to what could not be
+// observed. They may well stand, and cannot be undone for now.
+func (b *builder) noteUnobservedLinks(in *instance, record *observe.Record) {
+	attachments := in.Links
+	if attachments == nil && in.group.kind.Record == Rewritable {
+		attachments = record.Links
+	}
+	for _, link := range attachments {
+		if link.Link == desired.Attached && b.unobserved.Cover(link.On) && b.isJudged(in) && !in.is(untouchable) && in.group.policy != keep && b.resourceOf(&link.On) < 0 {
+			b.list(newHold(in.target(), HoldNotObserved, "it is to be detached from "+link.On.String()+", which could not be observed", "plan again once that can be observed"))
+		}
+	}
+	if slices.ContainsFunc(record.Links, func(link observe.Link) bool { return b.unobserved.Cover(link.On) }) {
+		in.traits |= keepsRecord
+	}
+}

@@ -125,6 +125,9 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 		}
 		w.states[i] = StatePending
 	case err == nil, op.BestEffort, op.Tolerates != nil && errors.Is(err, op.Tolerates):
+		if done.Version == "" && (err != nil || op.Action == Await) {
+			done.Version = op.Version // it wrote nothing, so the precondition stands
+		}
 		w.learn(w.plan.step(i), op, done)
 		w.succeed(i)
 	default:
@@ -136,9 +139,6 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 func (w *Walk) learn(s *step, op Operation, done Done) {
 	if s.action != Create {
 		done.ID = op.InstanceID
-	}
-	if s.action == Await && done.Version == "" {
-		done.Version = op.Version // it wrote nothing
 	}
 	w.learned[s.on] = done
 }
