@@ -85,6 +85,9 @@ func (b *builder) rollOut(g *group) {
 		b.overBudget(g)
 		return
 	}
+	if g.budgeted() {
+		b.shrinkFirst(g)
+	}
 	leader := g.set.leader
 	if leader == nil {
 		return
@@ -93,6 +96,34 @@ func (b *builder) rollOut(g *group) {
 	for s := range each(g.slots) {
 		if s == g.set.successor || s != leader.slot && s.work != nil && s.willServe() && leader.slot != nil {
 			b.before(b.ready(s, ReasonWithinBudget, nil), gate, budgeted)
+		}
+	}
+}
+
+// shrinkFirst has a set that is over its size and surge lose the excess before
+// it replaces a replica. That never adds to the excess, so the edge may give way.
+func (b *builder) shrinkFirst(g *group) {
+	excess := -g.room()
+	if excess <= 0 || !slices.ContainsFunc(g.slots, func(s slot) bool { return s.makesRoom() != nil }) {
+		return
+	}
+	var leaving []*instance
+	for in := range each(g.instances) {
+		if in.slot == nil && in.doomed() && !in.is(temporary) {
+			leaving = append(leaving, in)
+		}
+	}
+	slices.SortStableFunc(leaving, func(x, y *instance) int {
+		return cmp.Or(falseFirst(x.disrupted(), y.disrupted()), compareDisruptions(x, y))
+	})
+	var parts []stepID
+	for _, in := range leaving[:min(excess, len(leaving))] {
+		parts = append(parts, b.gone(in))
+	}
+	shrunk := b.join(parts)
+	for s := range each(g.slots) {
+		if s.makesRoom() != nil {
+			b.before(shrunk, s.work.take, preferLast)
 		}
 	}
 }
