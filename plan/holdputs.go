@@ -67,16 +67,9 @@ func (b *builder) holdOwnWork(s *slot) {
 		return
 	}
 
-	if former, other := s.namesakes(); former != nil {
-		message := "it exists as " + other.Key.String() + ", and also as " + former.Key.String() + ", which it formerly was"
+	if h := b.ambiguity(s); h != nil {
 		s.noStop, s.noStart = true, true
-		b.holdSlot(s, newHold(other.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly"))
-		return
-	}
-
-	if s.hasTwoStrangers() {
-		s.noStop, s.noStart = true, true
-		b.holdSlot(s, newHold(Target{Key: *s.group.key, Ordinal: s.ordinal}, HoldAmbiguous, "several instances have this key and no owner, and only one can be adopted", "remove the others, or give one an owner"))
+		b.holdSlot(s, h)
 		return
 	}
 
@@ -133,12 +126,32 @@ func (b *builder) holdUndigestible(s *slot) {
 	}
 }
 
+// ambiguity returns a hold if it is not clear which instance is a slot's own.
+func (b *builder) ambiguity(s *slot) *hold {
+	if former, other := b.namesakes(s); former != nil {
+		message := "it exists as " + other.Key.String() + ", and also as " + former.Key.String() + ", which it formerly was"
+		if s.group.kind.Replace != CreateFirst || other != s.current || other.is(moved) || len(s.instances) > 2 {
+			return newHold(other.target(), HoldAmbiguous, message, "remove one of them, or that key from Formerly")
+		}
+		// A forced replacement that was cut short leaves just this.
+		if h := b.unapproved(former, toDelete, HoldAmbiguous, message+" and which would be deleted"); h != nil {
+			return h
+		}
+	}
+	if s.hasTwoStrangers() {
+		return newHold(Target{Key: *s.group.key, Ordinal: s.ordinal}, HoldAmbiguous, "several instances have this key and no owner, and only one can be adopted", "remove the others, or give one an owner")
+	}
+	return nil
+}
+
 // namesakes returns an instance under a former key, and one under any other.
 // It passes over what is only waiting for its successor to take its place.
-func (s *slot) namesakes() (former, other *instance) {
+func (b *builder) namesakes(s *slot) (former, other *instance) {
 	overlaps := s.group.kind.Replace == CreateFirst || s.group.kind.Dispose != nil
+	succeeded := !s.current.is(moved | fresh)
 	for in := range each(s.instances) {
-		superseded := overlaps && in.is(moved) && in.outdated != ReasonDuplicate && in.outdated != noReason
+		superseded := overlaps && in.is(moved) &&
+			(in.outdated != ReasonDuplicate && in.outdated != noReason || succeeded && !in.is(terminating) && b.disposal(in) != MustDelete)
 		switch {
 		case superseded || in.is(terminating|temporary):
 		case other == nil || other.Key == in.Key:
