@@ -27,10 +27,11 @@ func (b *builder) cascade() {
 	c.spread()
 
 	for g := range b.inOrderOf(catalog.Restart) {
-		g.replacing = g.isBeingReplaced()
+		g.replacing, g.staysStopped = g.isBeingReplaced(), false
 		for s := range each(g.slots) {
 			b.relink(s)
 			b.decideRunning(s)
+			g.staysStopped = g.staysStopped || s.leftStopped()
 		}
 		g.renumber()
 	}

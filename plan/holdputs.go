@@ -89,6 +89,22 @@ func (b *builder) holdOwnWork(s *slot) {
 		b.holdUnmet(s)
 		b.holdUndigestible(s)
 	}
+	b.holdNeverReady(s)
+}
+
+// holdNeverReady holds work that would wait for the readiness of something
+// which the plan leaves stopped.
+func (b *builder) holdNeverReady(s *slot) {
+	if w := s.work; s.held != nil || w == nil || b.options.NoStart || !w.start && (!w.puts() || w.recordOnly && !w.rename && !w.detach && len(w.attach) == 0) {
+		return
+	}
+	for _, n := range b.needs(s.group, s.member) {
+		if to := &b.groups[n.To]; n.Is(catalog.Ready) && to.staysStopped {
+			s.noStart = true
+			b.holdSlot(s, newHold(s.target(), HoldUnavailable, "it needs "+to.key.String()+" ready, which is to stay stopped", "have that run, or take Ready off the need"))
+			return
+		}
+	}
 }
 
 // holdDisplacement holds the replacement of a guarded instance that need not be

@@ -36,6 +36,13 @@ func (b *builder) decideRunning(s *slot) {
 	}
 }
 
+// leftStopped reports whether the spec has a slot's instance end up stopped.
+func (s *slot) leftStopped() bool {
+	g, in := s.group, s.current
+	return g.kind.Startable && g.resource.State != desired.Running && s.held == nil && in != nil && g.resource.Mode == desired.Managed &&
+		in.Phase != observe.Completed && !s.willServe() && !in.Fenced
+}
+
 // starts reports whether a slot's instance is stopped, and is to be started.
 func (b *builder) starts(s *slot) bool {
 	g := s.group

@@ -78,13 +78,14 @@ type group struct {
 	blindlyTracked bool // some instance that tracks its content cannot tell whether that has changed
 
 	// The rest is worked out anew in each round.
-	exists      bool // it has an instance to bind to, or will have
-	changes     bool // a new value is written to it
-	replacing   bool
-	blocked     bool // what needs it is held
-	stuck       bool // something that stays keeps it from being pruned, or replaced
-	contentKept bool // something that is held still has its old content
-	spared      bool // and it would have lost an instance
+	exists       bool // it has an instance to bind to, or will have
+	changes      bool // a new value is written to it
+	staysStopped bool
+	replacing    bool
+	blocked      bool // what needs it is held
+	stuck        bool // something that stays keeps it from being pruned, or replaced
+	contentKept  bool // something that is held still has its old content
+	spared       bool // and it would have lost an instance
 }
 
 // A slot is a place for one instance that is desired: a resource, or a replica.
