@@ -6,13 +6,13 @@ package desired
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/graph"
 	"github.com/reconplan/reconplan/internal/sealed"
 )
@@ -46,7 +46,7 @@ func New(resources ...Resource) (*Spec, error) {
 	for _, fault := range slices.CompactFunc(c.faults, func(a, b *Error) bool { return a.Error() == b.Error() }) {
 		joined = append(joined, fault)
 	}
-	return nil, errors.Join(joined...)
+	return nil, faults.Join(joined...)
 }
 
 // Len returns the number of resources.

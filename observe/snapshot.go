@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/sealed"
 )
 
@@ -60,16 +61,16 @@ func New(instances ...Instance) (*Snapshot, error) {
 		return nil, ErrTooLarge
 	}
 	instances, _ = catalog.Sorted(instances, func(in *Instance) *catalog.Key { return (*catalog.Key)(&in.Key) })
-	var faults []error
+	var invalid []error
 	for i := range instances {
 		in := &instances[i]
 		in.Value, in.Applied = catalog.Known(in.Value, in.Applied)
 		if flaw := in.flaw(); flaw != "" {
-			faults = append(faults, &Error{in.Key, in.ID, fmt.Errorf("%w: %s", ErrInvalidInstance, flaw)})
+			invalid = append(invalid, &Error{in.Key, in.ID, fmt.Errorf("%w: %s", ErrInvalidInstance, flaw)})
 		}
 	}
-	if faults != nil {
-		return nil, errors.Join(faults...)
+	if invalid != nil {
+		return nil, faults.Join(invalid...)
 	}
 	return seal(world{Instances: instances}), nil
 }
@@ -119,23 +120,23 @@ func (s *Snapshot) with(change func(*world)) *Snapshot {
 // observed, which is never taken to mean that they are absent. A key without a
 // name stands for all that have its kind and its scope, or any if that is empty too.
 func (s *Snapshot) WithUnobserved(keys ...desired.Key) *Snapshot {
-	return s.with(func(w *world) { w.Unobserved = slices.Concat(w.Unobserved, keys) })
+	return s.with(func(w *world) { w.Unobserved = w.Unobserved.With(keys...) })
 }
 
 // WithIssued returns a snapshot that also lists writes which it does not show
 // yet. A plan awaits them, and does not repeat them.
 func (s *Snapshot) WithIssued(writes ...Issued) *Snapshot {
-	return s.with(func(w *world) { w.Issued = slices.Concat(w.Issued, writes) })
+	return s.with(func(w *world) { w.Issued = w.Issued.With(writes...) })
 }
 
 // All returns the instances in the order of their keys.
 func (s *Snapshot) All() iter.Seq[Instance] { return slices.Values(s.world().Instances) }
 
 // Unobserved returns what could not be observed.
-func (s *Snapshot) Unobserved() []desired.Key { return slices.Clone(s.world().Unobserved) }
+func (s *Snapshot) Unobserved() []desired.Key { return s.world().Unobserved.Slice() }
 
 // Issued returns the writes that are not seen yet.
-func (s *Snapshot) Issued() []Issued { return slices.Clone(s.world().Issued) }
+func (s *Snapshot) Issued() []Issued { return s.world().Issued.Slice() }
 
 // Issued is a write that the runtime has accepted and a lagging cache does not
 // show yet.

@@ -140,8 +140,8 @@ func (t *Tracker) Overlay(s *Snapshot, now time.Time) *Snapshot {
 	return s.with(func(w *world) {
 		w.Instances = slices.Clone(w.Instances)
 		t.expire(now)
-		t.meet(w.Instances, w.Unobserved)
-		w.Issued = slices.Concat(w.Issued, t.issued())
+		t.meet(w.Instances, w.Unobserved.Slice())
+		w.Issued = w.Issued.With(t.issued()...)
 	})
 }
 

@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/value"
 )
 
@@ -39,13 +39,13 @@ func (g *group) claimFault() error {
 }
 
 func (b *builder) claimFaults() error {
-	var faults []error
+	var errs []error
 	for g := range each(b.groups) {
 		if err := g.claimFault(); err != nil {
-			faults = append(faults, err)
+			errs = append(errs, err)
 		}
 	}
-	return errors.Join(faults...)
+	return faults.Join(errs...)
 }
 
 // occupies returns the claims that an instance has: from observation, else from

@@ -2,13 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/value"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -31,7 +31,7 @@ func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
 	var (
 		k        *kind
 		kindName string
-		faults   []error
+		errs     []error
 	)
 	for n, i := range spec.Given {
 		if catalog.Due(n, len(spec.Given)) {
@@ -43,7 +43,7 @@ func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
 		}
 		fail := func(err error) {
 			if err != nil {
-				faults = append(faults, &desired.Error{Key: r.Key, Err: err})
+				errs = append(errs, &desired.Error{Key: r.Key, Err: err})
 			}
 		}
 		fail(k.admits(r, spec, i))
@@ -57,8 +57,8 @@ func (p *Planner) digestsOf(spec *indexedSpec) (*digests, error) {
 			fail(d.addMembers(k, r, i, spec.Members[i]))
 		}
 	}
-	slices.SortFunc(faults, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
-	d.err = errors.Join(faults...)
+	slices.SortFunc(errs, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
+	d.err = faults.Join(errs...)
 	spec.Memo.Store(d)
 	return d, d.err
 }
@@ -67,18 +67,18 @@ func (d *digests) addMembers(k *kind, r *desired.Resource, i int32, members []ca
 	if d.members == nil {
 		d.members = map[int32][]hash.Digest{}
 	}
-	var faults []error
+	var errs []error
 	for _, m := range members {
 		digest, declared := d.resources[i], &r.Replicas.Members[m.Index]
 		if declared.Value != nil {
 			var err error
 			if digest, err = k.recorded.Sum(declared.Value); err != nil {
-				faults = append(faults, fmt.Errorf("member %d: %w", declared.Ordinal, err))
+				errs = append(errs, fmt.Errorf("member %d: %w", declared.Ordinal, err))
 			}
 		}
 		d.members[i] = append(d.members[i], digest)
 	}
-	return errors.Join(faults...)
+	return faults.Join(errs...)
 }
 
 // admits says why a resource cannot be of kind k.

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
@@ -104,6 +106,15 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	}
 	document, err := json.Marshal(out)
 	return text.PrintableJSON(document), err
+}
+
+// UnmarshalJSON fails, with [errors.ErrUnsupported]: the JSON has no values, so a
+// plan that was loaded from it could do nothing, and would pass for converged.
+func (*Plan) UnmarshalJSON(document []byte) error {
+	if string(document) == "null" {
+		return nil // as package json expects
+	}
+	return fmt.Errorf("%w: a plan cannot be loaded from its JSON; build it again", errors.ErrUnsupported)
 }
 
 func operationJSON(op *Operation) jsonOperation {

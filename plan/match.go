@@ -24,8 +24,8 @@ func (b *builder) match(p *Planner, world *indexedWorld) {
 	for i := range world.Instances {
 		sightings[i] = sighting{Instance: &world.Instances[i]}
 	}
-	sightings = b.withIssued(sightings, world.Issued)
-	unobserved := catalog.NewBlindSpots(world.Unobserved)
+	sightings = b.withIssued(sightings, world.Issued.Slice())
+	unobserved := catalog.NewBlindSpots(world.Unobserved.Slice())
 	b.unobserved = unobserved
 	sightings = b.withUnobserved(sightings, unobserved)
 

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/faults"
 )
 
 // Options say what one plan may do. The zero Options delete nothing that has
@@ -69,10 +69,10 @@ const (
 func (o *Options) policies() (map[desired.Key]policy, error) {
 	var (
 		policies map[desired.Key]policy
-		faults   []error
+		errs     []error
 	)
 	if (o.Prune || o.Destroy) && o.Owner == "" && !o.OwnsAll {
-		faults = append(faults, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
+		errs = append(errs, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
 	}
 	for p, keys := range [...][]desired.Key{leave: o.Leave, force: o.Force, keep: o.Keep} {
 		if len(keys) == 0 {
@@ -83,10 +83,10 @@ func (o *Options) policies() (map[desired.Key]policy, error) {
 		}
 		for _, key := range slices.SortedFunc(slices.Values(keys), desired.Key.Compare) {
 			if other := policies[key]; other != normal && other != policy(p) {
-				faults = append(faults, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
+				errs = append(errs, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
 			}
 			policies[key] = policy(p)
 		}
 	}
-	return policies, errors.Join(faults...)
+	return policies, faults.Join(errs...)
 }

@@ -33,14 +33,12 @@ type KeyOutcome struct {
 	Held    bool // some or all of it
 }
 
-// An effect is the outcome of the group with an index.
+// An effect is a KeyOutcome that shares its key.
 type effect struct {
-	group   int32
+	key     *desired.Key
 	outcome Outcome
 	held    bool
 }
-
-func (p *Plan) keyOf(e effect) desired.Key { return *p.builder.groups[e.group].key }
 
 func (b *builder) slotOutcome(s *slot) Outcome {
 	w := s.work
@@ -66,7 +64,7 @@ func (b *builder) slotOutcome(s *slot) Outcome {
 }
 
 func (b *builder) effectOn(g *group) effect {
-	e := effect{group: g.index}
+	e := effect{key: g.key}
 	var standing, dwindling bool
 	for s := range each(g.slots) {
 		outcome := max(s.outcome, b.slotOutcome(s))

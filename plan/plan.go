@@ -71,7 +71,7 @@ func (b *builder) finish() (*Plan, error) {
 		}
 	}
 	if len(b.groups) > len(b.spec.Resources) {
-		slices.SortFunc(p.effects, func(x, y effect) int { return p.keyOf(x).Compare(p.keyOf(y)) })
+		slices.SortFunc(p.effects, func(x, y effect) int { return x.key.Compare(*y.key) })
 	}
 	slices.SortStableFunc(p.held, func(x, y *hold) int { return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal)) })
 	p.held = slices.CompactFunc(p.held, func(x, y *hold) bool { // a slot and its instance, for one reason
@@ -92,6 +92,9 @@ func (b *builder) finish() (*Plan, error) {
 	}
 	slices.SortStableFunc(b.warnings, order)
 	p.warnings = slices.CompactFunc(b.warnings, func(x, y Warning) bool { return order(x, y) == 0 })
+	if len(p.nodes) == 0 {
+		p.builder = nil // it only describes operations, and is as large as the input
+	}
 	return p, nil
 }
 
@@ -120,14 +123,14 @@ func (p *Plan) Operations() iter.Seq[Operation] {
 func (p *Plan) Outcomes() []KeyOutcome {
 	outcomes := make([]KeyOutcome, len(p.effects))
 	for i, e := range p.effects {
-		outcomes[i] = KeyOutcome{p.keyOf(e), e.outcome, e.held}
+		outcomes[i] = KeyOutcome{*e.key, e.outcome, e.held}
 	}
 	return outcomes
 }
 
 // Outcome returns what the plan does to one resource.
 func (p *Plan) Outcome(key desired.Key) Outcome {
-	if i, found := slices.BinarySearchFunc(p.effects, key, func(e effect, key desired.Key) int { return p.keyOf(e).Compare(key) }); found {
+	if i, found := slices.BinarySearchFunc(p.effects, key, func(e effect, key desired.Key) int { return e.key.Compare(key) }); found {
 		return p.effects[i].outcome
 	}
 	return OutcomeNone

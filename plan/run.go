@@ -35,12 +35,18 @@ type Event struct {
 
 // Run calls do for each operation, after all that it comes after. A failure, a
 // panic or a "not yet" stops only what follows it. Once ctx ends, nothing more
-// is started. Run returns when no call of do is running.
+// is started. Run returns when no call of do is running, and passes on a panic
+// of Progress no sooner.
 func (r Runner) Run(ctx context.Context, p *Plan, do Func) Result {
 	p = cmp.Or(p, new(Plan))
 	w, limit := p.Walk(), min(max(r.Concurrency, 1), p.Len())
-	ended := make(chan Event, limit) // never full, so no call outlives a panic in Progress for long
-	for running := 0; ; running-- {
+	ended, running := make(chan Event, limit), 0
+	defer func() { // if Progress panics
+		for range running {
+			<-ended
+		}
+	}()
+	for {
 		for running < limit && ctx.Err() == nil {
 			op, ok := w.Next()
 			if !ok {
@@ -57,6 +63,7 @@ func (r Runner) Run(ctx context.Context, p *Plan, do Func) Result {
 			break
 		}
 		e := <-ended
+		running--
 		e.State = w.Finish(e.Operation, e.Done, e.Err)
 		r.report(e)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/graph"
 	"github.com/reconplan/reconplan/internal/text"
 	"github.com/reconplan/reconplan/observe"
@@ -183,6 +184,6 @@ func (w *Walk) Result() Result {
 			}
 		}
 	}
-	r.Err = errors.Join(failures...)
+	r.Err = faults.Join(failures...)
 	return r
 }

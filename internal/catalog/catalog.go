@@ -61,6 +61,6 @@ func (n Need) Is(flags Flags) bool { return n.Flags&flags != 0 }
 // A Snapshot is a checked set of instances I, unobserved keys K and issued writes W.
 type Snapshot[K comparable, I, W any] struct {
 	Instances  []I // sorted by key
-	Unobserved []K
-	Issued     []W
+	Unobserved *Chain[K]
+	Issued     *Chain[W]
 }
