@@ -38,6 +38,7 @@ type Instance struct {
 
 	// Doubt says why it may not be its owner's after all: "its labels may have
 	// been copied". It is then pruned, destroyed or scaled away only with approval.
+	// While it is desired its record is rewritten, and that write must end the doubt.
 	Doubt string
 
 	// Links is what it really holds. If it is nil, the record tells, or else the
@@ -57,6 +58,10 @@ type Instance struct {
 
 	// Data is the caller's own, handed to checks and operations.
 	Data any
+
+	// Wave orders prunes and teardowns where no link does: an instance is gone
+	// before any with a higher wave is deleted. Wave 0 takes no part.
+	Wave int8
 
 	Phase  Phase
 	Health Health

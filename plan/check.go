@@ -60,7 +60,8 @@ type Finding struct {
 }
 
 // A Check finds what path rules cannot. If it fails or panics, the other checks
-// still run; if none of them finds anything, the resource is held.
+// still run; if none of them finds anything, the resource is held. Only an
+// [*observe.Error], for an instance that is wrongly described, fails the whole plan.
 type Check struct {
 	name string
 	run  func(Subject) (Finding, error)

@@ -39,6 +39,7 @@ const (
 	preferHolders // what uses an instance goes before it does
 	preferRunning // an instance runs until its holders are gone
 	preferLast    // prunes follow puts; dependents follow a scale-down; old content outlasts its users
+	preferWaves
 )
 
 func (d *dag) append(s step) stepID {
@@ -107,7 +108,7 @@ func (d *dag) onCycles(s strength) func(edge) bool {
 }
 
 func (d *dag) sort() (acyclic bool) {
-	d.preceding = d.upTo(preferLast)
+	d.preceding = d.upTo(preferWaves)
 	d.sorted, acyclic = graph.Sort(&d.preceding)
 	return acyclic
 }
@@ -136,7 +137,7 @@ func (b *builder) breakCycles() bool {
 	if b.heldMore {
 		return false
 	}
-	for s := preferSwap; s <= preferLast; s++ {
+	for s := preferSwap; s <= preferWaves; s++ {
 		b.edges = slices.DeleteFunc(b.edges, b.onCycles(s))
 	}
 	return b.sort()

@@ -47,9 +47,9 @@ func TestWhatAnInstanceCanSayOfItsOwner(t *testing.T) {
 	retained := func(in *observe.Instance) { in.Retained = true }
 	both, other := resources{res("df/a", 1), res("df/b", 1)}, resources{res("df/b", 1)}
 	table(t, []plantest.Case{
-		{Name: "a doubt holds a prune", Previous: both, Desired: other, Options: prune, Disturb: doubted, Want: "held df/a: needs-approval"},
-		{Name: "until it is approved", Previous: both, Desired: other, Options: prune, Disturb: doubted, Approve: keys("df/a"), Want: "1 delete df/a: pruned"},
-		{Name: "what is doubted is not forgotten", Previous: both, Desired: other, Options: prune, Disturb: all(doubted, retained)},
+		{Name: "a doubt holds a prune", Previous: both, Desired: other, Options: prune, Disturb: on("df/a", doubted), Want: "held df/a: needs-approval"},
+		{Name: "until it is approved", Previous: both, Desired: other, Options: prune, Disturb: on("df/a", doubted), Approve: keys("df/a"), Want: "1 delete df/a: pruned"},
+		{Name: "what is doubted is not forgotten", Previous: both, Desired: other, Options: prune, Disturb: on("df/a", all(doubted, retained))},
 		{Name: "retained live", Previous: both, Desired: other, Options: prune, Disturb: retained, Want: "1 forget df/a: retained"},
 		{Name: "and not replaced", Previous: other, Desired: resources{res("df/b", 2)}, Options: prune, Disturb: retained, Want: "held df/b: protected"},
 		{
@@ -59,4 +59,42 @@ func TestWhatAnInstanceCanSayOfItsOwner(t *testing.T) {
 			Want: "1 delete df/b: destroyed",
 		},
 	})
+}
+
+func TestADoubtedRecordIsRewritten(t *testing.T) {
+	spec := resources{res("df/a", 1)}
+	plantest.Check(t, plantest.Case{
+		Kinds: kinds, Previous: spec, Desired: spec, Disturb: func(in *observe.Instance) { in.Doubt = "it has no mark" },
+		Want: "1 stamp df/a: stale-record",
+	})
+}
+
+func TestACheckCanRefuseTheSnapshot(t *testing.T) {
+	refuses := plan.NewCheck("whole", func(p plan.Pair[int, int]) (plan.Finding, error) {
+		return plan.Finding{}, &observe.Error{Key: p.Instance.Key, Err: observe.ErrInvalidInstance}
+	})
+	_, err := plantest.Case{Kinds: []plan.Kind{{Checks: []plan.Check{refuses}}}, Observed: instances{{Key: key("x/a")}}, Desired: resources{res("x/a", 1)}}.Plan()
+	assert.ErrorIs(t, err, observe.ErrInvalidInstance)
+}
+
+func TestWaves(t *testing.T) {
+	waves := func(in *observe.Instance) { in.Wave = map[string]int8{"object": 1, "operator": 2}[in.Key.Name] }
+	destroy := plan.Options{Owner: "us", Destroy: true}
+	table(t, []plantest.Case{{
+		Name:     "a wave is gone before the next is deleted",
+		Previous: resources{res("slow/object", 1), res("df/operator", 1), res("df/other", 1)}, Disturb: waves, Options: destroy,
+		Order: []string{"await slow/object gone < delete df/operator", "delete df/other | delete slow/object"},
+	}, {
+		Name:     "and holds the next while it is held",
+		Previous: resources{res("data/object", 1), res("df/operator", 1), res("df/other", 1)}, Disturb: waves, Options: destroy,
+		Want: "1 delete df/other: destroyed\nheld data/object: needs-approval\nheld df/operator: blocked by data/object",
+	}, {
+		Name:     "a link comes first",
+		Previous: resources{res("df/object", 1), res("df/operator", 1, needs("uses df/object"))}, Disturb: waves, Options: destroy,
+		Order: []string{"delete df/operator < delete df/object"},
+	}, {
+		Name:     "what stays takes no part",
+		Previous: resources{res("df/object", 1), res("df/operator", 1)}, Desired: resources{res("df/object", 1)}, Disturb: waves, Options: prune,
+		Want: "1 delete df/operator: pruned",
+	}})
 }

@@ -36,6 +36,8 @@ func (b *builder) hold() bool {
 	b.spreadHolds()
 	b.holdPrunes()
 	b.spreadHolds()
+	b.holdWaves()
+	b.spreadHolds()
 	return b.heldMore
 }
 

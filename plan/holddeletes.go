@@ -44,6 +44,8 @@ func (b *builder) holdDeletes() {
 // guard says why an instance is not deleted without approval, if so.
 func (b *builder) guard(in *instance) (HoldCode, string) {
 	switch {
+	case in.Doubt != "" && in.slot == nil && in.is(protected):
+		return HoldProtected, "it is protected, may not be ours (" + in.Doubt + ")"
 	case in.Doubt != "" && in.slot == nil:
 		return HoldNeedsApproval, "it may not be ours (" + in.Doubt + ")"
 	case in.is(protected):

@@ -1,23 +1,26 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/observe"
 )
 
 // inspect reads each instance once: whose it is, what it holds, and whether it
 // has diverged. None of that depends on what the plan will do.
-func (b *builder) inspect() {
+func (b *builder) inspect() error {
 	b.trackContents()
 	var (
 		record     observe.Record
 		ties       []tie
 		unfollowed []*instance
+		invalid    []error
 	)
 	for in := range each(b.instances) {
 		if catalog.Due(int(in.index), len(b.instances)) {
@@ -43,7 +46,11 @@ func (b *builder) inspect() {
 			b.noteUnobservedLinks(in, &record)
 		}
 		if b.isJudged(in) {
-			b.judge(in, &record)
+			if b.judge(in, &record); in.verdict != nil {
+				if fault, ok := errors.AsType[*observe.Error](in.verdict.err); ok {
+					invalid = append(invalid, fault)
+				}
+			}
 		}
 		if b.contents != nil {
 			b.markBlindlyTracked(in, &record)
@@ -53,6 +60,7 @@ func (b *builder) inspect() {
 		}
 	}
 	b.keepUnfollowed(unfollowed)
+	return faults.Join(invalid...)
 }
 
 func (in *instance) hasRecordText() bool { return in.Record != "" && in.group.kind.Record != NoRecord }
@@ -124,7 +132,7 @@ func (in *instance) subject(record *observe.Record, digest hash.Digest) Subject 
 // never change, and attachments are left to the operations that change them.
 func (b *builder) recordIsStale(in *instance, record *observe.Record, digest hash.Digest) bool {
 	g, r := in.group, in.group.resource
-	if in.is(adopted) || b.options.Owner != "" && record.Owner != b.options.Owner ||
+	if in.is(adopted) || in.Doubt != "" || b.options.Owner != "" && record.Owner != b.options.Owner ||
 		record.Protect != r.Protect || record.Retain != r.Retain ||
 		!g.checksOnly() && (record.Digest != digest || record.RulesID != g.kind.recordedID) ||
 		!slices.Equal(record.Claims, g.claims(in.member, in.ordinal)) {

@@ -25,6 +25,7 @@ func (b *builder) order() bool {
 	b.claimsFirst()
 	b.restarts()
 	b.prunesLast()
+	b.wavesInTurn()
 	for g := range each(b.groups) {
 		if g.set != nil {
 			b.rollOut(g)

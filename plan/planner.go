@@ -56,7 +56,7 @@ func Build(spec *desired.Spec, snapshot *observe.Snapshot) (*Plan, error) {
 // Build returns the plan that takes the world from snapshot to spec.
 //
 // It fails only if the options are invalid, or the spec is for its kinds: a
-// value cannot be read, say. Whatever is odd or unsafe in the snapshot holds
+// value cannot be read, say; or if a check returns an [*observe.Error]. Whatever is odd or unsafe in the snapshot holds
 // the resources concerned, and the rest is planned.
 func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options Options) (*Plan, error) {
 	if spec == nil || snapshot == nil {
@@ -75,7 +75,9 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 
 	b.match(p, sealed.Open(snapshot))
 	b.scope(policies)
-	b.inspect()
+	if err := b.inspect(); err != nil {
+		return nil, err
+	}
 
 	// A hold undoes the work that it stops, which can call for other holds.
 	// Holds are never lifted, so this ends; mostly in one round or two.
