@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/observe"
@@ -23,7 +22,7 @@ func (e *Executor) await(ctx context.Context, op plan.Operation) (plan.Done, err
 	if err != nil {
 		return plan.Done{}, err
 	}
-	err = e.client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+	err = e.get(ctx, obj)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return plan.Done{}, err
 	}
@@ -61,15 +60,15 @@ func (e *Executor) target(op plan.Operation) (kube.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	empty := emptyLike(obj)
-	empty.SetNamespace(key.Scope)
-	empty.SetName(key.Name)
-	return empty, nil
+	return named(obj, key.Scope, key.Name), nil
 }
 
-// emptyLike keeps the Go type, since that decides whether a client reads from its cache.
-func emptyLike(obj kube.Object) kube.Object {
-	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(kube.Object)
-	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+// named returns an object of a kind that is empty but for its name. It keeps the Go type, since that decides
+// whether a client reads from its cache.
+func named(kind kube.Object, namespace, name string) kube.Object {
+	empty := reflect.New(reflect.TypeOf(kind).Elem()).Interface().(kube.Object)
+	empty.GetObjectKind().SetGroupVersionKind(kind.GetObjectKind().GroupVersionKind())
+	empty.SetNamespace(namespace)
+	empty.SetName(name)
 	return empty
 }

@@ -59,6 +59,7 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, objec
 func Example() {
 	ctx, obsolete := context.Background(), configMap("obsolete", "red")
 	obsolete.Labels = map[string]string{"owner.reconplan/shop-operator": "shop"}
+	obsolete.Annotations = map[string]string{kube.ObjectAnnotation: "ConfigMap/default/obsolete"}
 	c := fake.NewClientBuilder().WithObjects(obsolete, configMap("settings", "red"), configMap("strangers", "red")).Build()
 
 	adapter := must(kube.New(kube.Config{FieldManager: "shop-operator"}))

@@ -41,9 +41,16 @@ type Executor struct {
 	// Poll is the delay that a "not yet" asks for. Set it before first use.
 	Poll time.Duration
 
+	// CacheTimeout is how long a read waits for the client's cache of a kind to fill, which it never does if the
+	// kind may not be listed. It does not limit a request to the server. Set it before first use.
+	CacheTimeout time.Duration
+
 	client  client.Client
 	adapter *kube.Adapter
 	futile  *lru.Cache // of futileApply
+
+	unfilled sync.Map   // the GroupVersionKinds whose cache has missed the timeout
+	hidden   *lru.Cache // of hiddenObjects, by owner
 
 	mu       sync.Mutex
 	trackers *cache.Expiring // of *observe.Tracker, by scope
@@ -51,7 +58,7 @@ type Executor struct {
 
 // New returns an Executor.
 func New(c client.Client, adapter *kube.Adapter) *Executor {
-	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit), trackers: cache.NewExpiring()}
+	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit), hidden: lru.New(hiddenLimit), trackers: cache.NewExpiring()}
 }
 
 // Do is a [plan.Func] for create, update, delete, stamp, forget and await. Kubernetes has no general way to
@@ -60,7 +67,11 @@ func New(c client.Client, adapter *kube.Adapter) *Executor {
 func (e *Executor) Do(ctx context.Context, op plan.Operation) (plan.Done, error) {
 	switch op.Action {
 	case plan.Create:
-		return e.create(ctx, op)
+		done, err := e.create(ctx, op)
+		if errors.Is(err, plan.ErrExists) {
+			err = e.explainExisting(ctx, op, err)
+		}
+		return done, err
 	case plan.Update:
 		return e.update(ctx, op)
 	case plan.Stamp, plan.Forget:

@@ -5,6 +5,7 @@ package executor_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -88,7 +89,7 @@ func TestExecutorE2E(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, env.Stop()) })
 	c := must(client.New(config, client.Options{}))
 
-	for name, test := range map[string]func(*bench){
+	tests := map[string]func(*bench){
 		"create-never-overwrites": func(b *bench) {
 			p := b.plan(b.want("red"))
 			require.NoError(b, b.Create(b.Context(), b.want("theirs")))
@@ -173,7 +174,9 @@ func TestExecutorE2E(t *testing.T) {
 			_, err := b.executor.Do(b.Context(), plan.Operation{Action: plan.Restart})
 			assert.ErrorIs(b, err, errors.ErrUnsupported)
 		},
-	} {
+	}
+	maps.Copy(tests, cacheTests(config))
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			b := &bench{T: t, Client: c, adapter: must(kube.New(kube.Config{FieldManager: "planner"})), owner: kube.Owner{Name: name, UID: "boss"}}
 			b.executor = executor.New(b, b.adapter)

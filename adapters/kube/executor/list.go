@@ -39,8 +39,12 @@ type Query struct {
 
 // List reads what a plan needs. The listing is good for planning even with an error: it has whatever could not
 // be read as unobserved, and the error joins the reasons. A kind that the server does not have has no objects.
+//
+// With a client that reads from a cache, a kind is unobserved if its cache does not fill within
+// [Executor.CacheTimeout]. An object of the Spec that the cache lacks is asked of the server, since a cache with
+// a selector lacks some that exist. Without a Spec, such an object is read once a create has run into it.
 func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
-	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]bool{}}
+	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]bool{}, stalled: map[string]bool{}}
 	selector := q.Selector
 	if selector == nil {
 		var err error
@@ -49,11 +53,11 @@ func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
 		}
 	}
 	for _, kind := range q.Kinds {
-		r.list(ctx, kind, q.Namespace, selector)
+		r.list(ctx, kind, q.Namespace, selector, q.Spec == nil)
 	}
 	for resource := range q.Spec.All() {
 		for obj := range objectsOf(resource) {
-			r.get(ctx, resource.Key, obj)
+			r.getDesired(ctx, resource.Key, obj)
 		}
 	}
 	return r.Listing, errors.Join(r.faults...)
@@ -63,6 +67,7 @@ type reading struct {
 	*Executor
 	kube.Listing
 	seen        map[desired.Key]bool
+	stalled     map[string]bool // the kinds whose cache has been waited for in vain
 	selectorErr error
 	faults      []error
 }
@@ -75,10 +80,10 @@ func (r *reading) add(obj kube.Object) error {
 	return err
 }
 
-func (r *reading) list(ctx context.Context, kind kube.Object, namespace string, selector labels.Selector) {
+func (r *reading) list(ctx context.Context, kind kube.Object, namespace string, selector labels.Selector, withHidden bool) {
 	gvk, err := r.client.GroupVersionKindFor(kind)
 	if err != nil {
-		r.faults = append(r.faults, err) // get still reads each desired object, and nothing unseen is pruned
+		r.faults = append(r.faults, err) // getDesired still reads each desired object, and nothing unseen is pruned
 		return
 	}
 	if namespaced, err := r.client.IsObjectNamespaced(kind); err == nil && !namespaced {
@@ -89,9 +94,31 @@ func (r *reading) list(ctx context.Context, kind kube.Object, namespace string, 
 			return r.listItems(ctx, kind, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
 		})
 	}
+	listed := desired.Key{Kind: gvk.GroupKind().String(), Scope: namespace}
 	if err != nil {
-		r.Unobserved = append(r.Unobserved, desired.Key{Kind: gvk.GroupKind().String(), Scope: namespace})
-		r.faults = append(r.faults, fmt.Errorf("list %v: %w", gvk.GroupKind(), err))
+		r.fail(listed, fmt.Errorf("list %v: %w", listed.Kind, err))
+	} else if withHidden {
+		r.getHidden(ctx, listed)
+	}
+}
+
+func (r *reading) fail(unobserved desired.Key, err error) {
+	r.Unobserved, r.faults = append(r.Unobserved, unobserved), append(r.faults, err)
+	if errors.Is(err, errCacheUnfilled) {
+		r.stalled[unobserved.Kind] = true
+	}
+}
+
+// getHidden reads the hidden objects that a list should have shown. It forgets those that are gone, or hidden no more.
+func (r *reading) getHidden(ctx context.Context, listed desired.Key) {
+	for key, obj := range r.hiddenFrom(r.Owner.Name) {
+		if key.Kind != listed.Kind || listed.Scope != "" && key.Scope != listed.Scope {
+			continue
+		}
+		shown := r.seen[key]
+		if r.getDesired(ctx, key, obj); shown || !r.seen[key] {
+			r.editHidden(r.Owner.Name, func(hidden hiddenObjects) { delete(hidden, key) })
+		}
 	}
 }
 
@@ -100,7 +127,7 @@ func (r *reading) listItems(ctx context.Context, kind kube.Object, options ...cl
 	if err != nil {
 		return err
 	}
-	if err := r.client.List(ctx, list, options...); err != nil {
+	if _, err := r.read(ctx, kind, func(ctx context.Context) error { return r.client.List(ctx, list, options...) }); err != nil {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
@@ -127,21 +154,22 @@ func (r *reading) newList(kind kube.Object) (client.ObjectList, error) {
 	return nil, fmt.Errorf("%T is not a list", empty)
 }
 
-// get reads one object of the resource with a key.
-func (r *reading) get(ctx context.Context, resource desired.Key, obj kube.Object) {
+// getDesired reads one object of the resource with a key.
+func (r *reading) getDesired(ctx context.Context, resource desired.Key, obj kube.Object) {
 	key, err := r.adapter.Key(obj)
-	if err == nil && !r.seen[key] {
+	if err == nil && r.stalled[key.Kind] {
+		r.Unobserved = append(r.Unobserved, resource) // one wait and one error are enough
+	} else if err == nil && !r.seen[key] {
 		err = r.inServedVersion(obj, func(kind kube.Object) error {
-			live := emptyLike(kind)
-			if err := r.client.Get(ctx, client.ObjectKey{Namespace: key.Scope, Name: key.Name}, live); err != nil {
+			live := named(kind, key.Scope, key.Name)
+			if err := r.get(ctx, live); err != nil {
 				return err
 			}
 			return r.add(live)
 		})
 	}
 	if err != nil {
-		r.Unobserved = append(r.Unobserved, resource)
-		r.faults = append(r.faults, fmt.Errorf("get %v: %w", key, err))
+		r.fail(resource, fmt.Errorf("get %v: %w", key, err))
 	}
 }
 
