@@ -3,8 +3,10 @@ package kube
 import (
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/kinds"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
@@ -77,4 +79,23 @@ func linkToContainers(instances []observe.Instance, owned []bool, definedKind fu
 			in.Links = append(in.Links, observe.Link{On: key})
 		}
 	}
+}
+
+// A custom object may have a finalizer that only its operator takes off. So of what a plan deletes, custom objects
+// are gone before anything that an operator runs on. What a workload mounts follows the workload, by its links.
+const (
+	customWave = iota + 1
+	operatorWave
+)
+
+func waveOf(kind schema.GroupKind) int8 {
+	_, isBuiltin := builtin.Namespaced(kind)
+	_, runsPods := builtin.PodSpecPath(kind)
+	switch {
+	case !isBuiltin:
+		return customWave
+	case runsPods, kind.Group == rbacv1.GroupName, kind == schema.GroupKind{Kind: serviceKind}: // a Service leads to its webhooks
+		return operatorWave
+	}
+	return 0
 }

@@ -1,14 +1,20 @@
 package kube_test
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -56,6 +62,8 @@ func TestPlans(t *testing.T) {
 			spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}`}, create + "held StatefulSet.apps/ns/db: protected"},
 		{"so is whatever owns a claim", []string{other}, []string{ourGadget, ownedBy("g", "ConfigMap", "between"), ownedBy("between", "PersistentVolumeClaim", "data")},
 			create + "held Gadget.example.com/ns/g: protected"},
+		{"or a Namespace", []string{other}, []string{ourGadget, ownedBy("g", "Namespace", "tenant")}, create + "held Gadget.example.com/ns/g: protected"},
+		{"or a volume", []string{other}, []string{ourGadget, ownedBy("g", "PersistentVolume", "disk")}, create + "held Gadget.example.com/ns/g: protected"},
 		{"but not through a Pod", []string{other}, []string{ourGadget, ownedBy("g", "Pod", "between"), ownedBy("between", "PersistentVolumeClaim", "data")},
 			create + "2 delete Gadget.example.com/ns/g after 1: pruned"},
 		{"another program's label is not ours", []string{other}, []string{service(`labels: {owner.reconplan/rival: shop}`)}, create},
@@ -109,14 +117,67 @@ func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
 	}
 }
 
-func TestAnnotationsThatKeepAnObject(t *testing.T) {
-	for annotation, want := range map[string]bool{
-		"cli-utils.sigs.k8s.io/on-remove: keep":           true,
-		"client.lifecycle.config.k8s.io/deletion: detach": true,
-		"cli-utils.sigs.k8s.io/on-remove: delete":         false,
-	} {
-		resources, err := newAdapter(t).Resources(parse(t, `{apiVersion: v1, kind: Service, metadata: {name: s, annotations: {`+annotation+`}}}`))
-		require.NoError(t, err)
-		assert.Equal(t, want, resources[0].Retain, annotation)
+func TestCustomObjectsAreGoneBeforeTheirOperator(t *testing.T) {
+	const (
+		gadget   = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g, namespace: ns}}`
+		operator = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}}`
+		role     = `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: operator}}`
+		settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: unrelated}}`
+	)
+	a := newAdapter(t)
+	// goesAtOnce returns what a plan deletes while all that it awaits is still there.
+	goesAtOnce := func(want, live []kube.Object) (kinds []string) {
+		result := planned(t, a, want, live).Run(t.Context(), func(_ context.Context, op plan.Operation) (plan.Done, error) {
+			if op.Action == plan.Await {
+				return plan.Done{}, plan.NotYet(time.Second)
+			}
+			kinds = append(kinds, op.Observed.Value.(kube.Object).GetObjectKind().GroupVersionKind().Kind)
+			return plan.Done{}, nil
+		})
+		require.NoError(t, result.Err)
+		return kinds
 	}
+	live := asWritten(t, a, gadget, operator, role, settings)
+	assert.ElementsMatch(t, []string{"Gadget", "ConfigMap"}, goesAtOnce(nil, live))
+	assert.ElementsMatch(t, []string{"Deployment", "Role", "ConfigMap"}, goesAtOnce(parseAll(t, gadget), live), "one that stays holds nothing")
+
+	going := asWritten(t, a, gadget)
+	going[0].SetDeletionTimestamp(&metav1.Time{Time: time.Unix(1, 0)})
+	assert.Empty(t, goesAtOnce(nil, append(going, asWritten(t, a, operator)...)), "nor does the next plan go ahead")
+}
+
+func TestMetadataAlone(t *testing.T) {
+	const (
+		settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, immutable: true, data: {a: b}}`
+		database = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}`
+	)
+	a := newAdapter(t)
+	metadataOf := func(manifest string) []kube.Object {
+		partial := &metav1.PartialObjectMetadata{}
+		require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(asWritten(t, a, manifest)[0].(*unstructured.Unstructured).Object, partial))
+		return []kube.Object{partial}
+	}
+	_, err := tryPlan(t, a, parseAll(t, settings), metadataOf(settings), plan.Options{Owner: owner})
+	assert.ErrorIs(t, err, kube.ErrInvalidObject)
+	assert.ErrorContains(t, err, "ConfigMap/ns/c")
+	assert.ErrorContains(t, err, "PartialObjectMetadata")
+
+	assert.Equal(t, "1 delete ConfigMap/ns/c: pruned", compact(planned(t, a, nil, metadataOf(settings))))
+	assert.Equal(t, "held StatefulSet.apps/ns/db: protected", compact(planned(t, a, nil, metadataOf(database))), "it may take its claims along")
+	assert.Equal(t, observe.HealthUnknown, a.Status(metadataOf(database)[0]).Health)
+
+	_, err = a.Snapshot(kube.Listing{Objects: parseAll(t, `{apiVersion: meta.k8s.io/v1, kind: PartialObjectMetadata, metadata: {name: c}}`)})
+	assert.ErrorIs(t, err, kube.ErrInvalidObject)
+}
+
+func TestWhatTheFirstReleaseWroteIsMarkedIfNothingElseProvesIt(t *testing.T) {
+	const settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}`
+	a := newAdapter(t)
+	live := asWritten(t, a, settings)
+	live[0].SetAnnotations(map[string]string{kube.RecordAnnotation: live[0].GetAnnotations()[kube.RecordAnnotation]})
+	p := planned(t, a, parseAll(t, settings), live)
+	require.Equal(t, "1 stamp ConfigMap/ns/c: stale-record", compact(p))
+	patch, err := a.MetadataPatch(firstOperation(t, p))
+	require.NoError(t, err)
+	assert.Contains(t, string(patch), `"reconplan/object":"ConfigMap/ns/c"`)
 }

@@ -40,6 +40,8 @@ type Listing struct {
 // An object with the owner's label is the owner's if its [ObjectAnnotation] names it or, lacking that, if its
 // managedFields show our write. One that has neither is pruned only with approval.
 //
+// Of the objects that a plan prunes or destroys, custom ones are gone before workloads, Services and RBAC go.
+//
 // Three things show only if the listing has other objects too:
 //   - Deleting an object deletes what it owns. So one that owns a volume, a claim, a Namespace or a CRD is
 //     protected, if the listing has that and any owners in between.
@@ -65,7 +67,6 @@ func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*
 	}
 	owned := protectOwnersOfData(instances)
 	linkToContainers(instances, owned, a.definedKind)
-	protectBareLabels(instances)
 	a.claimDefaultAccounts(instances, listing.Owner)
 	a.readyUnusedClaims(instances)
 	for i := range instances {
@@ -73,6 +74,7 @@ func (a *Adapter) Snapshot(listing Listing, edits ...func(*observe.Instance)) (*
 			edit(&instances[i])
 		}
 	}
+	protectBareLabels(instances)
 	snapshot, err := observe.New(instances...)
 	if err != nil {
 		return nil, err
@@ -107,7 +109,7 @@ func (a *Adapter) instance(obj Object, owner Owner) (observe.Instance, error) {
 	in := observe.Instance{
 		Key: key, ID: string(obj.GetUID()), Value: obj, Version: obj.GetResourceVersion(),
 		Health:    a.status(key.Kind, obj, content).Health,
-		Protected: wish.confirm, Retained: wish.keep,
+		Protected: wish.confirm, Retained: wish.keep, Wave: waveOf(schema.ParseGroupKind(key.Kind)),
 	}
 	a.attribute(&in, obj, owner)
 	switch key.Kind {

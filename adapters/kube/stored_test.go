@@ -34,3 +34,16 @@ func TestMarksOfVersion1(t *testing.T) {
 		assert.Equal(t, owner, written.GetLabels()["owner.reconplan/planner"])
 	}
 }
+
+func TestTheMarkThatNamesItsObjectAndTheClaimsOfAService(t *testing.T) {
+	a := newAdapter(t)
+	for key, manifest := range map[string]string{
+		"Deployment.apps/ns/web":                            `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}`,
+		"ClusterRole.rbac.authorization.k8s.io/system:shop": `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "system:shop"}}`,
+		`Role.rbac.authorization.k8s.io/ns/"the café"`:      `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: the café}}`,
+	} {
+		assert.Equal(t, key, asWritten(t, a, manifest)[0].GetAnnotations()["reconplan/object"])
+	}
+	service := asWritten(t, a, `{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: 10.0.0.9, ports: [{nodePort: 30080}]}}`)[0]
+	assert.Contains(t, service.GetAnnotations()["reconplan/record"], ";c=cluster%20IP%2010.0.0.9;c=node%20port%2030080}")
+}
