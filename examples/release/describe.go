@@ -51,8 +51,16 @@ func describe(adapter *kube.Adapter, in inputs) (*desired.Spec, *observe.Snapsho
 		resources = append(resources, resource)
 	}
 	spec, specErr := adapter.Spec(resources...)
-	snapshot, snapshotErr := adapter.Snapshot(in.apps)
+	snapshot, snapshotErr := adapter.Snapshot(in.apps, kube.Edit(trustLabel))
 	return spec, snapshot, errors.Join(specErr, snapshotErr)
+}
+
+// trustLabel takes the label at its word on an App that no plan has written, as people hand Apps over by that
+// label. The adapter would ask for proof, since labels get copied. A copy of an App that a plan wrote still shows.
+func trustLabel(in *observe.Instance, app *api.App) {
+	if app.Labels[managedByLabel] == controllerName && app.Annotations[kube.ObjectAnnotation] == "" {
+		in.Owner, in.Doubt = controllerName, ""
+	}
 }
 
 func wantedComponents(releases []api.Release) map[api.Component]bool {

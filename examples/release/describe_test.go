@@ -209,6 +209,13 @@ func TestPlans(t *testing.T) {
 			finally: apps{dns1: handmade, dns2: handmade},
 		},
 		{
+			name: "a copy of one of our Apps is not deleted",
+			now: with(app(dns1, controllerName), func(in *inputs) {
+				in.apps.Objects[0].SetAnnotations(map[string]string{kube.ObjectAnnotation: "App.release.example.com/elsewhere/dns-1.0.0"})
+			}),
+			finally: apps{dns1: handmade},
+		},
+		{
 			name: "Apps without our label are not changed",
 			now:  with(release(dns1, dns2, proxy), app(dns1, ""), app(dns2, "helm"), app(proxy, controllerName)),
 			want: `

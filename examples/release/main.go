@@ -21,7 +21,8 @@
 //
 // # What is touched
 //
-// Only Apps with the label app.kubernetes.io/managed-by=release-controller. Remove the label to take one over.
+// Only Apps with the label app.kubernetes.io/managed-by=release-controller. Remove the label to take one over,
+// and add it to hand one over. A copy of an App that the controller wrote is left alone, label and all.
 // An App that turns out to exist already, or to be gone already, is no error. If Releases, Configs or Apps cannot be
 // listed, nothing is written and the controller tries again.
 //
