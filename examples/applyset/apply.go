@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/executor"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
 	"github.com/reconplan/reconplan/desired"
@@ -28,7 +29,9 @@ type applier struct {
 
 	set      *set
 	executor *executor.Executor
-	jobs     expiringJobs
+	jobs     *expiringJobs
+	// made has the keys of the objects that this command has created.
+	made map[desired.Key]bool
 	// said has the notices of this pass and the one before, so that waiting does not repeat them.
 	said, saidBefore map[string]bool
 }
@@ -41,6 +44,8 @@ type pass struct {
 	news []string
 	// report is about the cluster as it was before the run.
 	report report
+	// postponed says that some prunes wait for a rollout.
+	postponed bool
 }
 
 func (c *command) newApplier(ctx context.Context, manifests []manifest.Manifest) (*applier, error) {
@@ -48,7 +53,7 @@ func (c *command) newApplier(ctx context.Context, manifests []manifest.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	a := &applier{command: c, cluster: cluster}
+	a := &applier{command: c, cluster: cluster, made: map[desired.Key]bool{}}
 	// Reads do not lag, so an object that was created and is missing has been deleted.
 	a.tracker.Expiry = time.Second
 	return a, a.setManifests(ctx, manifests)
@@ -63,35 +68,38 @@ func (a *applier) setManifests(ctx context.Context, manifests []manifest.Manifes
 	if err := s.validate(func(desired.Key) bool { return true }); err != nil {
 		return err
 	}
-	a.set, a.executor, a.jobs = s, executor.New(a.cluster.client, s.adapter), expiringJobs{}
+	a.set, a.executor, a.jobs = s, executor.New(a.cluster.client, s.adapter), newExpiringJobs(a.cluster.client, s)
 	a.tracker.SetDesired(s.spec)
 	return nil
 }
 
 func (a *applier) pass(ctx context.Context) (*pass, error) {
 	a.saidBefore, a.said = a.said, map[string]bool{}
-	seen, err := a.cluster.read(ctx, a.set)
+	listing, err := a.jobs.around(ctx, func() (kube.Listing, error) { return a.cluster.read(ctx, a.set) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	a.complainOnce("warning", err)
-	a.jobs.restore(&seen.Listing, a.set.adapter)
-	snapshot, err := a.set.snapshot(seen)
-	if err != nil {
+	d := decision{set: a.set, listing: listing, options: a.planOptions(), tracker: &a.tracker}
+	if err := d.make(ctx, a.cluster, a.complainOnce); err != nil {
 		return nil, err
 	}
-	snapshot = a.tracker.Overlay(snapshot, time.Now())
 	p := &pass{}
-	if p.plan, err = a.set.planner.Build(a.set.spec, snapshot, a.planOptions()); err != nil {
-		return nil, a.set.located(err)
+	if a.wait {
+		if p.postponed, err = d.postponePrunes(a.notice); err != nil {
+			return nil, err
+		}
 	}
-	a.jobs.remember(snapshot, a.set.spec, p.plan)
-	p.report = a.newReport(p.plan, snapshot)
+	a.jobs.remember(d.snapshot, d.plan)
+	p.plan, p.report = d.plan, a.newReport(d.plan, d.snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {
 		if op := e.Operation; e.State == plan.StateSucceeded && (op.Action == plan.Await || e.Done.Version != op.Version || e.Err != nil) {
 			p.news = append(p.news, op.String())
 		}
-		a.jobs.rememberCreate(e, a.set.adapter)
+		if e.Operation.Action == plan.Create && e.Done.ID != "" {
+			a.made[e.Operation.Key] = true
+		}
+		a.jobs.rememberWrite(e)
 		a.progress(e)
 	}}
 	p.result = runner.Run(ctx, p.plan, plan.Tracked(&a.tracker, time.Now, a.executor.Do))
@@ -155,21 +163,23 @@ func (a *applier) outcome(p *pass) (waits bool, _ error) {
 		return false, p.result.Err
 	case len(p.result.Pending) > 0 && (a.wait || p.plan.Status() == plan.HasWork):
 		return true, nil
-	case len(p.plan.Held()) > 0:
+	case len(p.report.Held) > 0:
 		return false, errors.New("some of the work is held")
-	case !a.wait:
-		return false, nil
 	}
 	for _, obj := range p.report.Objects {
-		if obj.Failed {
+		switch {
+		case obj.Desired && !obj.seen && !a.made[obj.Key]: // whatever the server said to its create
+			waits = true
+			a.notice(fmt.Sprintf("waiting for %v: it has not been made yet", obj.Key))
+		case !a.wait:
+		case obj.Failed:
 			return false, fmt.Errorf("%v has failed: %s", obj.Key, obj.Message)
-		}
-		if obj.Desired && obj.Health != observe.Ready.String() {
+		case obj.Desired && obj.Health != observe.Ready.String() && !obj.idle:
 			waits = true
 			a.notice(fmt.Sprintf("waiting for %v: %s", obj.Key, obj.Message))
 		}
 	}
-	return waits, nil
+	return waits || p.postponed, nil
 }
 
 // sleep reports whether the time passed before the context ended.

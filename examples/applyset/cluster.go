@@ -19,13 +19,13 @@ import (
 
 // A cluster is the world behind an API server.
 type cluster struct {
-	client    client.Client
+	client    client.WithWatch
 	discovery discovery.DiscoveryInterface
 	minor     int
 
 	defaultNamespace string
 	onlyNamespace    string // limits what is pruned
-	prune            bool
+	prune, wait      bool
 }
 
 func (c *command) connect() (*cluster, error) {
@@ -41,11 +41,11 @@ func (c *command) connect() (*cluster, error) {
 	// The server's priority and fairness sets the pace. Its warnings would be about every kind that is listed.
 	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
 
-	k := &cluster{onlyNamespace: c.namespace, prune: c.prune}
+	k := &cluster{onlyNamespace: c.namespace, prune: c.prune, wait: c.wait}
 	if k.defaultNamespace, _, err = loader.Namespace(); err != nil {
 		return nil, err
 	}
-	if k.client, err = client.New(config, client.Options{}); err != nil {
+	if k.client, err = client.NewWithWatch(config, client.Options{}); err != nil {
 		return nil, err
 	}
 	if k.discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {

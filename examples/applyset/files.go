@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
@@ -55,6 +57,11 @@ func (f files) namespaced(kind schema.GroupKind) bool {
 	return i >= 0 && f[i].GetNamespace() != ""
 }
 
-func (f files) read(_ context.Context, s *set) (view, error) {
-	return view{Listing: kube.Listing{Owner: s.owner, Objects: f}}, nil
+func (f files) read(_ context.Context, s *set) (kube.Listing, error) {
+	return kube.Listing{Owner: s.owner, Objects: f}, nil
+}
+
+// ownersOfData has nothing to add: the adapter sees all that the files hold.
+func (files) ownersOfData(context.Context, []kube.Object) (sets.Set[types.UID], error) {
+	return nil, nil
 }

@@ -25,16 +25,13 @@ func (c *command) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen, err := w.read(ctx, s)
+	listing, err := w.read(ctx, s)
 	c.complain("warning", err)
-	snapshot, err := s.snapshot(seen)
-	if err != nil {
+	d := decision{set: s, listing: listing, options: c.planOptions()}
+	if err := d.make(ctx, w, c.complain); err != nil {
 		return err
 	}
-	p, err := s.planner.Build(s.spec, snapshot, c.planOptions())
-	if err != nil {
-		return s.located(err)
-	}
+	p := d.plan
 	// Where there is a live object, a manifest that does not fit is a hold in the plan.
 	if err := s.validate(func(key desired.Key) bool { return p.Outcome(key) == plan.OutcomeCreate }); err != nil {
 		return err

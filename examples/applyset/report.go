@@ -1,6 +1,8 @@
 package main
 
 import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
@@ -24,6 +26,9 @@ type objectReport struct {
 	Health  string `json:"health"`
 	Failed  bool   `json:"failed,omitzero"`
 	Message string `json:"message,omitzero"`
+
+	seen bool
+	idle bool // it is told not to run, so there is nothing to wait for
 }
 
 type holdReport struct {
@@ -37,21 +42,26 @@ type holdReport struct {
 
 func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
 	r := report{Version: 1, Objects: []objectReport{}, Held: holdReports(p)}
-	live, held := map[desired.Key]kube.Object{}, map[desired.Key]bool{}
+	live, held := map[desired.Key]observe.Instance{}, map[desired.Key]bool{}
 	for in := range snapshot.All() {
-		live[in.Key], _ = in.Value.(kube.Object)
+		live[in.Key] = in
 	}
 	for _, h := range r.Held {
 		held[h.Key] = true
 	}
 	for _, known := range a.tracker.Status() {
-		if resource, _ := a.set.spec.Get(known.Key); resource.Leave != nil {
+		resource, _ := a.set.spec.Get(known.Key)
+		if resource.Leave != nil {
 			continue // a namespace that is only lived in
 		}
 		row := objectReport{Key: known.Key, Desired: known.Desired, Health: known.Health.String(), Message: "not seen"}
-		if obj := live[known.Key]; obj != nil {
+		if obj, ok := live[known.Key].Value.(kube.Object); ok {
 			status := a.set.adapter.Status(obj)
-			row.Failed, row.Message = status.Failed, status.Message
+			if kindOf(obj) == claimKind && live[known.Key].Health != status.Health { // the snapshot knows its class
+				status.Message = "it waits for its first consumer"
+			}
+			row.seen, row.Failed, row.Message = true, status.Failed, status.Message
+			row.idle = isToldToRest(resource.Value) && isToldToRest(obj)
 			row.Applied = known.Desired && !held[known.Key] && p.Outcome(known.Key) == plan.OutcomeNone
 		}
 		r.Objects = append(r.Objects, row)
@@ -59,9 +69,26 @@ func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
 	return r
 }
 
+// restSwitches are the fields of the spec that keep an object of a kind from ever becoming ready.
+var restSwitches = map[string]string{jobKind: "suspend", deploymentKind: "paused"}
+
+// isToldToRest is asked of the manifest too: a Job that only a queue has suspended is yet to run.
+func isToldToRest(value any) bool {
+	obj, ok := value.(*unstructured.Unstructured)
+	if !ok {
+		return false
+	}
+	field, has := restSwitches[kindOf(obj).String()]
+	on, _, _ := unstructured.NestedBool(obj.Object, "spec", field)
+	return has && on
+}
+
 func holdReports(p *plan.Plan) []holdReport {
 	holds := []holdReport{}
 	for _, h := range p.Held() {
+		if h.Root().Code == plan.HoldLeft {
+			continue // a prune that waits for a rollout
+		}
 		report := holdReport{Key: h.Key, Code: h.Code.String(), Message: h.Message, Approval: h.Approval}
 		switch {
 		case h.Approval != "":

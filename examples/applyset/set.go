@@ -8,14 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -28,13 +27,11 @@ type world interface {
 	namespaced(kind schema.GroupKind) bool
 
 	// read returns the live objects. With an error, the listing says what is missing from it.
-	read(ctx context.Context, s *set) (view, error)
-}
+	read(ctx context.Context, s *set) (kube.Listing, error)
 
-// A view is what a world shows of a set.
-type view struct {
-	kube.Listing
-	mayOwnData []types.UID
+	// ownersOfData returns those of some live objects that own data which read has not shown. With an error, it
+	// also has those that might.
+	ownersOfData(ctx context.Context, objects []kube.Object) (sets.Set[types.UID], error)
 }
 
 // A set is the manifests, ready to be planned.
@@ -50,7 +47,10 @@ type set struct {
 // setLabel names an object's set, whichever field manager has applied it.
 const setLabel = "reconplan/owner"
 
-var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+var (
+	definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+)
 
 func kindOf(obj kube.Object) schema.GroupKind {
 	return obj.GetObjectKind().GroupVersionKind().GroupKind()
@@ -167,20 +167,4 @@ func (s *set) validate(chosen func(desired.Key) bool) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-func (s *set) snapshot(v view) (*observe.Snapshot, error) {
-	return s.adapter.Snapshot(v.Listing, func(in *observe.Instance) {
-		in.Protected = in.Protected || slices.Contains(v.mayOwnData, types.UID(in.ID))
-		r, _ := s.spec.Get(in.Key)
-		if r.Value != nil && s.donor != "" && in.Owner == s.donor {
-			in.Owner, in.Record = "", ""
-		}
-		// A controller that the manifest itself names is no stranger.
-		if obj, ok := r.Value.(kube.Object); ok && in.Controller != "" {
-			if stated := metav1.GetControllerOf(obj); stated != nil && stated.Kind+"/"+stated.Name == in.Controller {
-				in.Controller = ""
-			}
-		}
-	})
 }

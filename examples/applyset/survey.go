@@ -7,19 +7,24 @@ import (
 	"slices"
 	"strings"
 
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/executor"
+	"github.com/reconplan/reconplan/observe"
 )
 
 // A survey is one reading of the cluster for a set.
 type survey struct {
 	*cluster
-	view
+	kube.Listing
 	set      *set
 	executor *executor.Executor
 	known    map[types.UID]bool
@@ -27,7 +32,7 @@ type survey struct {
 }
 
 // read gets the desired objects by name, and whatever else bears on what the plan may delete.
-func (k *cluster) read(ctx context.Context, s *set) (view, error) {
+func (k *cluster) read(ctx context.Context, s *set) (kube.Listing, error) {
 	v := survey{cluster: k, set: s, executor: executor.New(k.client, s.adapter), known: map[types.UID]bool{}}
 	v.Owner = s.owner
 	if k.prune {
@@ -35,8 +40,31 @@ func (k *cluster) read(ctx context.Context, s *set) (view, error) {
 	} else {
 		v.merge(v.executor.List(ctx, executor.Query{Owner: s.owner, Spec: s.spec}))
 	}
-	v.addOwnedClaims(ctx)
-	return v.view, errors.Join(v.faults...)
+	v.addStorageClasses(ctx)
+	return v.Listing, errors.Join(v.faults...)
+}
+
+// addStorageClasses adds the class of each desired claim that is not bound. It tells whether the claim only waits
+// for its first consumer.
+func (v *survey) addStorageClasses(ctx context.Context) {
+	names := sets.New[string]()
+	for _, obj := range v.Objects {
+		if claim, ok := obj.(*unstructured.Unstructured); ok && kindOf(obj) == claimKind && v.isWanted(obj) && v.set.adapter.Status(obj).Health != observe.Ready {
+			if name, _, _ := unstructured.NestedString(claim.Object, "spec", "storageClassName"); name != "" {
+				names.Insert(name)
+			}
+		}
+	}
+	for _, name := range sets.List(names) {
+		class := emptyObject(storagev1.SchemeGroupVersion.WithKind("StorageClass"))
+		switch err := v.client.Get(ctx, client.ObjectKey{Name: name}, class); {
+		case err == nil:
+			class.SetLabels(nil) // it is only looked at, and must not come within reach of a prune
+			v.add(class)
+		case v.wait && !apierrors.IsNotFound(err):
+			v.faults = append(v.faults, fmt.Errorf("cannot tell whether claims of the class %q wait for a consumer: %w", name, err))
+		}
+	}
 }
 
 // merge adds a listing, without the by-products that have only inherited the set's label.
@@ -119,12 +147,21 @@ func (v *survey) spareWhatIsShared(ctx context.Context, kinds []kube.Object) {
 		return
 	}
 	everywhere, err := v.executor.List(ctx, executor.Query{Owner: v.Owner, Kinds: kinds})
-	if err != nil || slices.ContainsFunc(everywhere.Objects, func(obj kube.Object) bool {
-		return obj.GetNamespace() != "" && obj.GetNamespace() != v.onlyNamespace && !isByproduct(obj)
-	}) {
+	if err != nil || v.hasMembersElsewhere(everywhere) {
 		v.Objects = slices.DeleteFunc(v.Objects, atRisk)
 		v.faults = append(v.faults, errors.New("nothing cluster-wide is pruned, as the set may have objects outside the namespace that -n names"))
 	}
+}
+
+// hasMembersElsewhere does not count the objects that have only a copy of the set's label.
+func (v *survey) hasMembersElsewhere(everywhere kube.Listing) bool {
+	snapshot, err := v.set.adapter.Snapshot(everywhere)
+	for in := range snapshot.All() {
+		if in.Key.Scope != "" && in.Key.Scope != v.onlyNamespace && in.Owner == v.Owner.Name && in.Controller == "" {
+			return true
+		}
+	}
+	return err != nil
 }
 
 // isByproduct reports whether an object exists only for the sake of another, or of its namespace.

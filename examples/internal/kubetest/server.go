@@ -9,7 +9,7 @@
 //	assert.Empty(t, controller.Writes())
 //
 // KUBEBUILDER_ASSETS names the folder with kube-apiserver and etcd. Nothing else runs: there is no kubelet, no
-// garbage collector and no built-in controller, so a test plays the ones that it needs.
+// garbage collector and no built-in controller, so a test plays the ones that it needs, or calls [Server.RunBuiltin].
 package kubetest
 
 import (
