@@ -26,6 +26,11 @@ type Config struct {
 	// FieldManager is the name under which objects are applied.
 	FieldManager string
 
+	// FormerManagers wrote the objects before FieldManager did: [ClientSideApply], "helm", or a controller that
+	// used updates, which may have had the same name. Their fields are taken over, and so removed unless the
+	// manifest states them or another manager owns them too. A plan warns of such fields of a manager that is not named.
+	FormerManagers []string
+
 	// OwnerLabel is the label that holds the name of an object's owner; by default, "owner.reconplan/" and the
 	// FieldManager. Two programs that share it prune each other's objects if their owners have one name.
 	OwnerLabel string
@@ -64,7 +69,7 @@ func New(config Config) (*Adapter, error) {
 	config.OwnerLabel = cmp.Or(config.OwnerLabel, ownerLabelPrefix+config.FieldManager)
 	config.Scheme = cmp.Or(config.Scheme, builtin.Scheme())
 	config.CRDs, config.DigestKey = slices.Clone(config.CRDs), slices.Clone(config.DigestKey)
-	config.Readiness = slices.Clone(config.Readiness)
+	config.Readiness, config.FormerManagers = slices.Clone(config.Readiness), slices.Clone(config.FormerManagers)
 	if config.FieldManager == "" {
 		return nil, fmt.Errorf("%w: a field manager is required", ErrInvalidConfig)
 	}

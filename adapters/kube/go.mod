@@ -22,7 +22,10 @@ require (
 	sigs.k8s.io/yaml v1.6.0
 )
 
-require github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
+require (
+	github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
+	gomodules.xyz/jsonpatch/v2 v2.4.0
+)
 
 require (
 	cel.dev/expr v0.25.1 // indirect

@@ -40,6 +40,8 @@ type hearing struct {
 	applied Object
 	// recorded says that the object has a record, and written that it is of this very manifest.
 	recorded, written bool
+	// overlooked says that an apply would change something that the caller's rules pass over.
+	overlooked bool
 }
 
 func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
@@ -58,34 +60,47 @@ func (j *judge) check(pair plan.Pair[Object, Object]) (plan.Finding, error) {
 	return finding, err
 }
 
-func (h *hearing) hear(desired, live Object, arena *convert.Arena) (_ plan.Finding, err error) {
-	if h.request, err = h.newRequest(desired, live, arena); err != nil {
+func (h *hearing) hear(desired, live Object, arena *convert.Arena) (plan.Finding, error) {
+	if err := h.read(desired, live, arena); err != nil {
 		return plan.Finding{}, err
 	}
+	f, err := h.predict()
+	if err == nil && h.written && f.Changes.Impact() > diff.Deferred {
+		f, err = h.atRest(f)
+	}
+	if err != nil {
+		return plan.Finding{}, err
+	}
+	return h.guardCreateOnlyText(h.keepsClaims(f))
+}
+
+func (h *hearing) read(desired, live Object, arena *convert.Arena) (err error) {
+	req := &h.request
+	*req = h.newRequest()
+	req.Written, req.Ignore = h.written, h.marks
+	if req.Desired, err = h.stated(desired, arena); err != nil {
+		return err
+	}
+	if req.Live, err = h.content(live, arena); err != nil || h.exact == nil {
+		return err
+	}
+	kept, err := h.rules.CreateOnlyPaths(req.Desired, req.Live)
+	req.Ignore = append(keptPatterns(kept, req.Desired), h.marks...)
+	return err
+}
+
+func (h *hearing) predict() (plan.Finding, error) {
 	result, err := dryrun.Apply(h.request)
 	if errors.Is(err, dryrun.ErrDesired) {
 		return plan.Finding{Impact: diff.Forbidden, Message: errors.Unwrap(err).Error()}, nil
 	} else if err != nil {
 		return plan.Finding{}, err
 	}
-	finding, err := h.finding(result.Changes)
-	if err != nil || result.Doubt == "" {
-		return finding, err
+	f, err := h.finding(result.Changes)
+	if err == nil && result.Doubt != "" {
+		f, err = h.inDoubt(f, result.Doubt)
 	}
-	return h.inDoubt(finding, result.Doubt)
-}
-
-func (j *judge) newRequest(desired, live Object, arena *convert.Arena) (req dryrun.Request, err error) {
-	req = dryrun.Request{Manager: j.config.FieldManager, Catalog: j.catalog, Minor: j.config.ServerMinor, Ignore: j.marks}
-	if req.Desired, err = j.stated(desired, arena); err != nil {
-		return req, err
-	}
-	if req.Live, err = j.content(live, arena); err != nil || j.exact == nil {
-		return req, err
-	}
-	kept, err := j.rules.CreateOnlyPaths(req.Desired, req.Live)
-	req.Ignore = append(patternsOf(kept), j.marks...)
-	return req, err
+	return warn(h.rewrite(f, result), result.Warnings...), err
 }
 
 var impacts = [...]diff.Impact{rule.Update: diff.Update, rule.Replace: diff.Replace, rule.Forbidden: diff.Forbidden}
@@ -94,25 +109,24 @@ var impacts = [...]diff.Impact{rule.Update: diff.Update, rule.Replace: diff.Repl
 func (h *hearing) finding(changes []dryrun.Change) (f plan.Finding, _ error) {
 	var worst diff.Change
 	var reason string
-	overlooked := false
 	for _, c := range changes {
 		impact, err := h.impact(c)
 		if err != nil {
 			return plan.Finding{}, err
 		}
 		if impact == diff.None {
-			overlooked = true
+			h.overlooked = true
 			continue
 		}
 		change := changeOf(c, impact)
 		if f.Changes = append(f.Changes, change); impact > worst.Impact {
-			worst, reason = change, c.Reason
+			worst, reason, f.Remedy = change, c.Reason, c.Remedy
 		}
 	}
 	if reason != "" {
 		f.Message = worst.Path.String() + ": " + reason
 	}
-	if overlooked {
+	if h.overlooked {
 		return h.byRecord(f), nil
 	}
 	return f, nil
@@ -171,7 +185,7 @@ func (h *hearing) inDoubt(f plan.Finding, doubt dryrun.Doubt) (plan.Finding, err
 	}
 	if doubt == dryrun.NoSchema || doubt == dryrun.OtherVersion {
 		removed, err := h.finding(dryrun.Withdrawn(h.request))
-		f.Changes = merged(changes, removed.Changes)
+		f.Changes = append(changes, absentFrom(changes, removed.Changes)...)
 		return h.byRecord(f), err
 	}
 	// The stated fields have been judged with the schema, which leaves the removals.
@@ -185,15 +199,15 @@ func (h *hearing) inDoubt(f plan.Finding, doubt dryrun.Doubt) (plan.Finding, err
 			changes[i].Impact = max(c.Impact, impacts[effect])
 		}
 	}
-	f.Changes = merged(f.Changes, changes)
+	f.Changes = append(f.Changes, absentFrom(f.Changes, changes)...)
 	return h.byRecord(f), nil
 }
 
-// merged adds the changes at paths that have none yet.
-func merged(changes, more diff.Changes) diff.Changes {
+// absentFrom returns those of more that are at paths where changes has none.
+func absentFrom(changes, more diff.Changes) diff.Changes {
 	known := make(map[string]bool, len(changes))
 	for _, c := range changes {
 		known[c.Path.Pointer()] = true
 	}
-	return append(changes, slices.DeleteFunc(more, func(c diff.Change) bool { return known[c.Path.Pointer()] })...)
+	return slices.DeleteFunc(slices.Clone(more), func(c diff.Change) bool { return known[c.Path.Pointer()] })
 }

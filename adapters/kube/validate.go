@@ -13,6 +13,7 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/dryrun"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/plan"
 )
 
 // Validate checks an object's kind and name, and that it fits the schema of its kind, as one with text in place of a
@@ -43,6 +44,30 @@ func (a *Adapter) Validate(obj Object) error {
 	_, err = dryrun.Apply(dryrun.Request{Desired: stated, Live: blank, Manager: a.config.FieldManager, Catalog: a.catalog})
 	if errors.Is(err, dryrun.ErrDesired) {
 		return invalid(key, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// ValidateStrictly is [Adapter.Validate], and also refuses a field or a version that the adapter's schemas lack. It
+// still lets pass a custom kind without a CRD. A server that is newer than this module may have more fields; the
+// Validator of package executor asks the server.
+func (a *Adapter) ValidateStrictly(obj Object) error {
+	if err := a.Validate(obj); err != nil {
+		return err
+	}
+	key, _ := a.Key(obj) // Validate has checked that
+	manifest, err := a.Manifest(plan.Operation{Target: plan.Target{Key: key}, Value: obj})
+	if err != nil {
+		return err
+	}
+	gvk := manifest.GroupVersionKind()
+	if served, known := a.catalog.Versions(gvk.GroupKind()); known && !slices.Contains(served, gvk.Version) {
+		return invalid(key, dryrun.Unserved(gvk, served))
+	}
+	if t := a.catalog.Lookup(gvk); t != nil {
+		if err := dryrun.Undeclared(t.Shape, manifest.Object); err != nil {
+			return invalid(key, err)
+		}
 	}
 	return nil
 }

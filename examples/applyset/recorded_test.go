@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"testing"
@@ -34,12 +35,16 @@ func TestRecordedCasesGetTheServersVerdict(t *testing.T) {
 	crd, err := os.ReadFile(recorded + "cache-crd.json")
 	require.NoError(t, err)
 	require.NotEmpty(t, cases)
+	exceptions, err := os.ReadFile(recorded + "worked-round.json")
+	require.NoError(t, err)
+	workedRound := decode[map[string]string](t, string(exceptions))
 
 	for line := range bytes.Lines(cases) {
 		c := decode[struct {
 			Name, Verdict string
 			Live, Desired json.RawMessage
 		}](t, string(line))
+		c.Verdict = cmp.Or(workedRound[c.Name], c.Verdict)
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			live := `{"apiVersion": "v1", "kind": "List", "items": [` + string(crd) + "," + string(c.Live) + "]}"

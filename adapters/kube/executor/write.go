@@ -2,12 +2,12 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,14 +30,27 @@ func (e *Executor) create(ctx context.Context, op plan.Operation) (plan.Done, er
 	}
 	obj.SetResourceVersion(noSuchVersion)
 	switch err := e.apply(ctx, obj); {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err) && e.isAbout(obj, err):
 		return plan.Done{}, plan.ErrExists
+	case apierrors.IsConflict(err):
+		return plan.Done{}, e.notYet() // admission has lost a race, as for the status of a busy ResourceQuota
 	case meta.IsNoMatchError(err) && slices.ContainsFunc(op.Links, isToDefinition):
 		return plan.Done{}, e.notYet() // discovery lags behind a CRD that is established
 	case err != nil:
 		return plan.Done{}, err
 	}
 	return e.done(obj), nil
+}
+
+// isAbout reports whether an error of the server names an object, and not another that the request touched.
+func (e *Executor) isAbout(obj *unstructured.Unstructured, err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || status.ErrStatus.Details == nil {
+		return false
+	}
+	details, gvk := status.ErrStatus.Details, obj.GroupVersionKind()
+	mapping, err := e.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	return details.Name == obj.GetName() && details.Group == gvk.Group && (err != nil || details.Kind == mapping.Resource.Resource)
 }
 
 func isToDefinition(link observe.Link) bool { return link.On.Kind == custom.DefinitionKind.String() }
@@ -64,10 +77,8 @@ func (e *Executor) update(ctx context.Context, op plan.Operation) (plan.Done, er
 	if _, known := e.futile.Get(attempt); known {
 		return plan.Done{ID: op.InstanceID, Version: op.Version}, nil
 	}
-	obj.SetUID(types.UID(op.InstanceID))
-	obj.SetResourceVersion(op.Version)
-	if err := e.apply(ctx, obj); err != nil {
-		return plan.Done{}, e.unlessStale(err)
+	if obj, err = e.prepareAndApply(ctx, op, obj); err != nil {
+		return plan.Done{}, err
 	}
 	if obj.GetResourceVersion() == op.Version {
 		e.futile.Add(attempt, nil)
@@ -129,7 +140,7 @@ func (e *Executor) delete(ctx context.Context, op plan.Operation) error {
 		preconditions.ResourceVersion = &op.Version
 	}
 	// Without a policy, a Job would leave its Pods behind.
-	err = e.client.Delete(ctx, obj, preconditions, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err = e.client.Delete(ctx, obj, preconditions, client.PropagationPolicy(e.adapter.Propagation(op)))
 	if apierrors.IsNotFound(err) {
 		return plan.ErrNotFound
 	}

@@ -22,6 +22,13 @@ const (
 
 var autoscalerKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 
+// autoscalerAnnotations carry through version 1 what it has no fields for. Version 2 drops them.
+var autoscalerAnnotations = []string{
+	metricsAnnotation, behaviorAnnotation,
+	"autoscaling.alpha.kubernetes.io/current-metrics", "autoscaling.alpha.kubernetes.io/conditions",
+	"autoscaling.alpha.kubernetes.io/scale-down-tolerance", "autoscaling.alpha.kubernetes.io/scale-up-tolerance",
+}
+
 func defaultAutoscaler(spec *autoscalingv2.HorizontalPodAutoscalerSpec) {
 	if len(spec.Metrics) == 0 {
 		spec.Metrics = []autoscalingv2.MetricSpec{cpuMetric(defaultCPUUtilization)}
@@ -97,14 +104,30 @@ func Convert(obj object.Map, version string) bool {
 	return true
 }
 
-// KeptAcrossVersions returns, as fieldsV1, what no apply can prune from an object once one of its managers
-// has written another version of the kind. The server converts the pruned object to each such version
-// to see what is left of it, and converting an autoscaler gives it a target and its required fields.
-func KeptAcrossVersions(kind schema.GroupKind) object.Map {
-	if kind != autoscalerKind {
-		return nil
-	}
-	return object.Map{"f:spec": object.Map{
-		"f:" + cpuTargetField: object.Map{}, "f:" + metricsField: object.Map{}, "f:maxReplicas": object.Map{}, "f:scaleTargetRef": object.Map{},
-	}}
+// A Rename is one field under the names that two versions of a kind have for it.
+type Rename struct{ From, To object.Path }
+
+var autoscalerRenames = []Rename{
+	{object.Fields("spec", cpuTargetField), object.Fields("spec", metricsField)},
+	{object.Fields("metadata", "annotations", metricsAnnotation), object.Fields("spec", metricsField)},
+	{object.Fields("metadata", "annotations", behaviorAnnotation), object.Fields("spec", "behavior")},
 }
+
+// Renames returns the fields of a kind that have another name in the given version, and whether that is known.
+func Renames(to schema.GroupVersionKind) (renames []Rename, known bool) {
+	if to.GroupKind() != autoscalerKind {
+		return nil, false
+	}
+	for _, r := range autoscalerRenames {
+		if to.Version == "v1" {
+			r.From, r.To = r.To, r.From
+		}
+		renames = append(renames, r)
+	}
+	return renames, true
+}
+
+// KeepsAcrossVersions reports whether an apply cannot prune all fields of a kind once one of its managers has
+// written another version. The server converts the pruned object to each such version to see what is left of it,
+// and converting an autoscaler gives it a target.
+func KeepsAcrossVersions(kind schema.GroupKind) bool { return kind == autoscalerKind }

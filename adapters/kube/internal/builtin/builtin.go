@@ -48,11 +48,17 @@ func Lookup(gvk schema.GroupVersionKind) *rule.Type {
 		return nil
 	}
 	root := shape.FromGoType(parseable, goType, prototypes)
+	own := strategy{goType, root}
+	var rules rule.Strategy = own
+	if model := modelOf(gvk); model != nil && model != goType {
+		rules = variant{own, strategy{model, root}}
+	}
 	t, _ := types.LoadOrStore(gvk, &rule.Type{
 		Schema:         parseable,
 		Shape:          root,
 		SeparateStatus: true,
-		Strategy:       strategy{goType, root},
+		Restate:        func(manifest object.Map) { restate(root, manifest) },
+		Strategy:       rules,
 	})
 	return t.(*rule.Type)
 }
@@ -96,7 +102,9 @@ func (s strategy) Store(obj, old object.Map) (object.Map, error) {
 	return object.Clone(stored)
 }
 
-func (s strategy) Validate(obj object.Map) field.ErrorList { return validate(s.decodeStored(obj)) }
+func (s strategy) Validate(obj object.Map, _ bool) field.ErrorList {
+	return validate(s.decodeStored(obj))
+}
 
 func (s strategy) Locks(old, next object.Map, minor int) []rule.Lock {
 	return locks(s.decodeStored(old), s.decodeStored(next), minor)

@@ -13,8 +13,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	resourcev1beta1 "k8s.io/api/resource/v1beta1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -60,6 +62,11 @@ func deriveDefaults(part any) {
 	switch p := part.(type) {
 	case *corev1.Pod:
 		defaultPod(&p.Spec)
+		dropAnnotations(&p.ObjectMeta, initContainerAnnotations)
+	case *corev1.PodTemplateSpec:
+		dropAnnotations(&p.ObjectMeta, initContainerAnnotations)
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		dropAnnotations(&p.ObjectMeta, autoscalerAnnotations)
 	case *corev1.PodSpec:
 		p.ServiceAccountName = cmp.Or(p.ServiceAccountName, p.DeprecatedServiceAccount)
 		p.DeprecatedServiceAccount = p.ServiceAccountName
@@ -118,6 +125,11 @@ func deriveDefaults(part any) {
 		}
 	case *resourcev1.ExactDeviceRequest:
 		defaultDeviceCount(p.AllocationMode, &p.Count)
+	case *resourcev1beta1.DeviceRequest: // Later versions have these fields under "exactly".
+		if p.DeviceClassName != "" {
+			setIfZero(&p.AllocationMode, resourcev1beta1.DeviceAllocationModeExactCount)
+			defaultDeviceCount(resourcev1.DeviceAllocationMode(p.AllocationMode), &p.Count)
+		}
 	case *resourcev1.DeviceSubRequest:
 		defaultDeviceCount(p.AllocationMode, &p.Count)
 	case *apiextensionsv1.CustomResourceConversion:
@@ -126,6 +138,18 @@ func deriveDefaults(part any) {
 		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(p)
+	}
+}
+
+// initContainerAnnotations stood for init containers before those had a field. The server drops them.
+var initContainerAnnotations = []string{
+	"pod.alpha.kubernetes.io/init-containers", "pod.alpha.kubernetes.io/init-container-statuses",
+	"pod.beta.kubernetes.io/init-containers", "pod.beta.kubernetes.io/init-container-statuses",
+}
+
+func dropAnnotations(metadata *metav1.ObjectMeta, names []string) {
+	for _, name := range names {
+		delete(metadata.Annotations, name)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	resourcev1beta1 "k8s.io/api/resource/v1beta1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -168,6 +169,7 @@ var prototypes = byType(
 	flowcontrolv1.QueuingConfiguration{Queues: 64, HandSize: 8, QueueLengthLimit: 50},
 	resourcev1.ExactDeviceRequest{AllocationMode: resourcev1.DeviceAllocationModeExactCount},
 	resourcev1.DeviceSubRequest{AllocationMode: resourcev1.DeviceAllocationModeExactCount},
+	resourcev1beta1.DeviceToleration{Operator: resourcev1beta1.DeviceTolerationOpEqual},
 	resourcev1.DeviceToleration{Operator: resourcev1.DeviceTolerationOpEqual},
 )
 

@@ -83,8 +83,13 @@ func keepAllocations(old, next *corev1.ServiceSpec) {
 }
 
 func keepAddresses(old, next *corev1.ServiceSpec) {
-	setIfZero(&next.ClusterIP, old.ClusterIP)
 	setIfZero(&next.IPFamilyPolicy, old.IPFamilyPolicy)
+	// The server keeps None as if it had allocated it. Only a new Service gets the address that the manifest asks for.
+	if isHeadless(old) && next.ClusterIP == "" && !hasNodePorts(next) {
+		next.ClusterIPs = nil
+		return
+	}
+	setIfZero(&next.ClusterIP, old.ClusterIP)
 	if next.ClusterIPs == nil {
 		next.ClusterIPs = old.ClusterIPs
 	}

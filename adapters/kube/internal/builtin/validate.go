@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -25,6 +26,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -116,6 +118,10 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		f.cidrs(p.CIDRs, at.Child("cidrs"))
 	case *resourcev1.DeviceRequest:
 		f.check((p.Exactly == nil) != (p.FirstAvailable == nil), at, "must set either exactly or firstAvailable")
+	case *admissionv1.WebhookClientConfig:
+		f.check((p.URL == nil) != (p.Service == nil), at, "must set either url or service")
+	case *apiregistrationv1.APIServiceSpec:
+		f.check(len(p.CABundle) == 0 || p.Service != nil && !p.InsecureSkipTLSVerify, at.Child("caBundle"), "is only for a service whose certificate is verified")
 	case *discoveryv1.EndpointSlice:
 		f.endpoints(p, at)
 	case *apiextensionsv1.CustomResourceDefinition:

@@ -71,7 +71,7 @@ func (f *faults) mounts(spec *corev1.PodSpec, claims []corev1.PersistentVolumeCl
 }
 
 func (f *faults) workloadPart(part any, at *field.Path) {
-	const rollingOnly = "is only for the RollingUpdate strategy; if the server filled it in, state it in one apply and drop it in the next"
+	const rollingOnly = "is only for the RollingUpdate strategy"
 	switch p := part.(type) {
 	case *appsv1.DeploymentSpec:
 		f.replicated(p.Selector, &p.Template, nil, at)

@@ -28,6 +28,8 @@ type Definition struct {
 	Namespaced bool
 	// ConvertsByWebhook says that its versions may differ in more than their name.
 	ConvertsByWebhook bool
+	// Served lists the versions that the server offers.
+	Served []string
 
 	versions map[string]func() *rule.Type
 }
@@ -62,6 +64,9 @@ func Define(crd object.Map) (*Definition, error) {
 		var storage *apiextensionsv1.CustomResourceValidation
 		if stored >= 0 && stored != i && !d.ConvertsByWebhook {
 			storage = spec.Versions[stored].Schema
+		}
+		if version.Served {
+			d.Served = append(d.Served, version.Name)
 		}
 		d.versions[version.Name] = sync.OnceValue(func() *rule.Type { return compile(version, storage) })
 	}
@@ -105,6 +110,7 @@ func compile(version apiextensionsv1.CustomResourceDefinitionVersion, storage *a
 		Schema:         merge,
 		Shape:          shape.FromSchema(merge),
 		SeparateStatus: version.Subresources != nil && version.Subresources.Status != nil,
+		Restate:        func(manifest object.Map) { dropNulls(root, manifest, true) },
 		Strategy:       newStrategy(root, structuralSchema(storage)),
 	}
 }

@@ -28,32 +28,30 @@ type strategy struct {
 	// storage is the schema of the version in which objects are kept, if that is another and needs no webhook.
 	storage *structural.Structural
 
-	allRules, samenessRules, guardRules func() *cel.Validator
+	allRules, valueRules, samenessRules, guardRules func() *cel.Validator
 }
 
 func newStrategy(root, storage *structural.Structural) *strategy {
-	costing := func(effect rule.Effect) func(apiextensionsv1.ValidationRule) bool {
-		return func(r apiextensionsv1.ValidationRule) bool { return effectOfBreaking(r) == effect }
-	}
 	return &strategy{
 		root:    root,
 		storage: storage,
 		openAPI: sync.OnceValue(func() validation.SchemaValidator {
 			return validation.NewSchemaValidatorFromOpenAPI(root.ToKubeOpenAPI())
 		}),
-		allRules:      validator(root, func(apiextensionsv1.ValidationRule) bool { return true }),
-		samenessRules: validator(root, costing(rule.Replace)),
-		guardRules:    validator(root, costing(rule.Forbidden)),
+		allRules:      validator(root, rule.None, rule.Replace, rule.Forbidden),
+		valueRules:    validator(root, rule.None),
+		samenessRules: validator(root, rule.Replace),
+		guardRules:    validator(root, rule.Forbidden),
 	}
 }
 
-// validator compiles the rules that keep accepts.
-func validator(root *structural.Structural, keep func(apiextensionsv1.ValidationRule) bool) func() *cel.Validator {
+// validator compiles the rules whose breaking has one of some effects.
+func validator(root *structural.Structural, effects ...rule.Effect) func() *cel.Validator {
 	return sync.OnceValue(func() *cel.Validator {
 		filtered := root.DeepCopy()
 		filter := structural.Visitor{Structural: func(s *structural.Structural) bool {
 			s.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), func(r apiextensionsv1.ValidationRule) bool {
-				return !keep(r)
+				return !slices.Contains(effects, effectOfBreaking(r.Rule, s))
 			})
 			return true
 		}}
@@ -81,11 +79,14 @@ func (s *strategy) Store(obj, _ object.Map) (object.Map, error) {
 	return stored, nil
 }
 
-func (s *strategy) Validate(obj object.Map) field.ErrorList {
+func (s *strategy) Validate(obj object.Map, isNew bool) field.ErrorList {
 	if faults := validation.ValidateCustomResource(nil, obj, s.openAPI()); len(faults) > 0 {
 		return faults // The rules assume values of the right type.
 	}
-	return s.evaluate(s.allRules(), obj, nil)
+	if isNew { // A transition rule with optionalOldSelf runs without an old object too.
+		return s.evaluate(s.allRules(), obj, nil)
+	}
+	return s.evaluate(s.valueRules(), obj, nil)
 }
 
 func (s *strategy) Locks(old, next object.Map, _ int) []rule.Lock {

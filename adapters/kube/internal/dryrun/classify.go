@@ -14,8 +14,8 @@ import (
 )
 
 // classify raises the effect of each change that the server refuses.
-func (s *simulation) classify(changes []Change, old, next object.Map) {
-	locks := s.t.Locks(old, next, s.req.Minor)
+func (s *simulation) classify(changes []Change, next object.Map) {
+	locks := s.t.Locks(s.old, next, s.req.Minor)
 	slices.SortStableFunc(locks, func(a, b rule.Lock) int { return cmp.Compare(a.Broken, b.Broken) })
 	for _, lock := range locks {
 		if lock.Broken != "" {
@@ -31,7 +31,7 @@ func (s *simulation) classify(changes []Change, old, next object.Map) {
 
 	// A replacement starts from the manifest alone, so what the merge left behind is no obstacle to it.
 	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Effect == rule.Replace }) {
-		for _, fault := range s.newFaults(old, next) {
+		for _, fault := range s.newFaults(next) {
 			blame(changes, fault.Field, rule.Forbidden, describe(fault))
 		}
 	} else if obstacle := s.obstacleToCreate(); obstacle != "" {
@@ -90,12 +90,12 @@ func touches(lock rule.Lock, at object.Path, value any) bool {
 }
 
 // newFaults leaves out what was wrong before: the server accepted that, so it is more lenient than we are.
-func (s *simulation) newFaults(old, next object.Map) field.ErrorList {
-	faults := sorted(s.t.Validate(next))
+func (s *simulation) newFaults(next object.Map) field.ErrorList {
+	faults := sorted(s.t.Validate(next, false))
 	if len(faults) == 0 {
 		return nil
 	}
-	before := s.t.Validate(old)
+	before := s.t.Validate(s.old, false)
 	return slices.DeleteFunc(faults, func(fault *field.Error) bool {
 		return slices.ContainsFunc(before, func(known *field.Error) bool { return describe(known) == describe(fault) })
 	})
@@ -116,7 +116,7 @@ func (s *simulation) obstacleToCreate() string {
 	if err != nil {
 		return s.redact(err).Error()
 	}
-	if faults := sorted(s.t.Validate(fresh)); len(faults) > 0 {
+	if faults := sorted(s.t.Validate(fresh, true)); len(faults) > 0 {
 		return describe(faults[0])
 	}
 	return ""
@@ -136,22 +136,28 @@ func describe(fault *field.Error) string {
 // changed: a change of strategy is refused at the rollingUpdate that it leaves behind.
 func blame(changes []Change, serverPath string, effect rule.Effect, reason string) {
 	target := words(serverPath)
-	nearness := make([]int, len(changes))
+	distances := make([]int, len(changes))
 	for i, change := range changes {
-		var path []string
-		for _, step := range change.Path {
-			path = append(path, words(step.Token())...)
-		}
-		for nearness[i] < min(len(path), len(target)) && path[nearness[i]] == target[nearness[i]] {
-			nearness[i]++
-		}
+		distances[i] = len(target) - nearness(change.Path, target)
 	}
-	nearest := slices.Max(nearness)
+	least := slices.Min(distances)
 	for i := range changes {
-		if nearness[i] == nearest {
+		if distances[i] == least {
 			changes[i].raise(effect, reason)
 		}
 	}
+}
+
+// nearness counts the words that a path has in common with one of the server's, from the start.
+func nearness(at object.Path, target []string) (n int) {
+	var path []string
+	for _, step := range at {
+		path = append(path, words(step.Token())...)
+	}
+	for n < min(len(path), len(target)) && path[n] == target[n] {
+		n++
+	}
+	return n
 }
 
 func words(path string) []string {

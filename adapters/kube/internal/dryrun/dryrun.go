@@ -5,6 +5,9 @@
 // applied before and no longer states is pruned. The result is stored as the kind's strategy would store
 // it, compared with the live object, and each difference is held against the kind's rules. Most objects
 // have not changed, so a quick walk first tries to prove that without any of it.
+//
+// A plain apply does not always leave an object as it would make a new one. So the apply is that of a writer
+// who first sends the patch of Prepare, and then applies what Manifest returns.
 package dryrun
 
 import (
@@ -21,6 +24,10 @@ type Request struct {
 	Desired, Live object.Map
 	// Manager is the field manager that applies.
 	Manager string
+	// Former are the managers whose fields it takes over.
+	Former []string
+	// Written says that the manager's last write to the live object was of this very manifest.
+	Written bool
 	// Catalog supplies the schemas of custom kinds.
 	Catalog kinds.Catalog
 	// Ignore selects paths that the writer keeps as they are live.
@@ -36,6 +43,12 @@ type Result struct {
 	Changes []Change
 	// Doubt, unless it is empty, says why there may be more changes than these.
 	Doubt Doubt
+	// Transfer, unless it is empty, says why the apply is needed even if it changes no value.
+	Transfer string
+	// MovesOwnership says that the apply changes no value, but makes the manager gain or give up a field.
+	MovesOwnership bool
+	// Warnings say where the object stays unlike its manifest. Each follows the object's name.
+	Warnings []string
 }
 
 // Effect returns the greatest effect of any change.
@@ -88,6 +101,8 @@ type Change struct {
 	Effect   rule.Effect
 	// Reason says why the server refuses the change, or else is empty.
 	Reason string
+	// Remedy says what to do about that, if another manager is the cause.
+	Remedy string
 	// Sensitive says that Old and New have been left out, as they may hold a secret.
 	Sensitive bool
 }
@@ -112,15 +127,25 @@ var (
 // text where a number belongs, is an error that wraps ErrDesired.
 func Apply(req Request) (Result, error) {
 	t, err := req.lookup()
+	var result Result
 	switch {
 	case err != nil:
-		return Result{}, err
 	case t == nil:
-		return Result{Doubt: NoSchema}, nil
-	case provablyUnchanged(req, t):
-		return Result{}, nil
+		result.Doubt = NoSchema
+		result.MovesOwnership = len(req.entries()) > 0 && !Applied(req, nil)
+	case !provablyUnchanged(req, t):
+		result, err = simulate(req, t, nil)
 	}
-	return simulate(req, t, nil)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Transfer = req.transfer()
+	if t == nil {
+		result.Warnings = req.leftovers(nil, Withdrawn(req))
+	} else if result.Effect() < rule.Replace {
+		result.Warnings = append(result.Warnings, req.leftovers(t, result.Changes)...)
+	}
+	return result, nil
 }
 
 // EffectAt tells what it takes to bring one path of the live object to its desired state, for a caller

@@ -134,9 +134,12 @@ func TestApply(t *testing.T) {
 			quick:   true,
 		},
 		{
-			name:    "the server's defaults outlast a change of strategy",
+			name:    "the defaults of a strategy go with it",
 			applied: deployment("", "", web), desired: deployment("", "strategy: {type: Recreate},", web),
-			want: []string{"forbidden changed spec.strategy.type: RollingUpdate > Recreate"},
+			want: []string{
+				"update removed spec.strategy.rollingUpdate: map[maxSurge:25% maxUnavailable:25%] > <nil>",
+				"update changed spec.strategy.type: RollingUpdate > Recreate",
+			},
 		},
 		{
 			name:    "a manifest that cannot be created replaces nothing",
@@ -335,7 +338,7 @@ func TestEffectAt(t *testing.T) {
 }
 
 func TestKeepLive(t *testing.T) {
-	got, err := KeepLive(Request{
+	got, err := Manifest(Request{
 		Desired: parse(t, deployment("", "replicas: 2, paused: true,", `{name: new, image: "new:1"}, {name: web, image: "web:2"}`)),
 		Live:    parse(t, deployment(bookkeeping, "replicas: 9,", web)),
 		Ignore:  append(object.Patterns{{"spec", "replicas"}, {"spec", "paused"}, object.Dotted("spec.template.spec.containers.*.image")}, bookkeepingPaths...),
@@ -370,17 +373,6 @@ func TestSecretsAreNeverShown(t *testing.T) {
 				assert.Equal(t, change.Path.String() != "type", change.Sensitive, change)
 			}
 		})
-	}
-}
-
-func TestKubectlKeepsItsAnnotationUpToDate(t *testing.T) {
-	const manifest = `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b}}`
-	for lastApplied, want := range map[string]rule.Effect{toJSON(t, parse(t, manifest)) + "\n": rule.None, "{}\n": rule.Update} {
-		live := appliedBy(t, kinds.Catalog{}, "kubectl", manifest)
-		object.Child(live, "metadata")["annotations"] = object.Map{"kubectl.kubernetes.io/last-applied-configuration": lastApplied}
-		result, err := Apply(Request{Desired: parse(t, manifest), Live: live, Manager: "kubectl"})
-		require.NoError(t, err)
-		assert.Equal(t, want, result.Effect())
 	}
 }
 

@@ -1,27 +1,20 @@
 package dryrun
 
 import (
-	"slices"
-
 	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 )
 
-// setGatedAside takes out the additions that the server drops unless a feature gate is on, and returns those that
-// are worth a try. They cost an update at most, as a new object would most likely lose them too.
-func (s *simulation) setGatedAside(changes []Change) (rest, untried []Change) {
+// setGatedAside takes out the additions that the server drops unless a feature gate is on: those that it has
+// dropped before, and those that are worth a try. These cost an update at most, as a new object would most likely lose them too.
+func (s *simulation) setGatedAside(changes []Change) (rest, dropped, untried []Change) {
 	gated := builtin.Gated(object.GVK(s.desired).GroupKind(), s.req.Minor)
 	// Whoever removes a field ends its ownership too, so one that we own and that is not live was dropped.
-	dropped, changes := splitAdditions(changes, func(at object.Path) bool {
-		return gated.Covers(at) && slices.ContainsFunc(s.entries, func(entry any) bool {
-			return isOurs(entry, s.req.Manager) && names(fieldsOf(entry), at)
-		})
+	dropped, changes = splitAdditions(changes, func(at object.Path) bool {
+		return gated.Covers(at) && Applied(s.req, at)
 	})
-	if len(dropped) > 0 {
-		s.doubt = DisabledFields
-	}
 	untried, rest = splitAdditions(changes, gated.Covers)
-	return rest, untried
+	return rest, dropped, untried
 }
 
 // splitAdditions picks out the changes that add nothing but selected fields.

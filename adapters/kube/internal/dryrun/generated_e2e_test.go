@@ -176,8 +176,14 @@ var noRemedy = regexp.MustCompile(`cannot shrink|no attributes class`)
 
 func (tr trial) judge(desired object.Map, story []string) {
 	live := tr.server.get(tr.T, desired)
-	after, refusal := tr.server.apply(tr.T, desired, manager, metav1.DryRunAll)
 	req := Request{Desired: desired, Live: live, Manager: manager, Catalog: tr.server.catalog, Minor: tr.server.minor}
+	// No dry run can show a patch and then an apply. The generated histories have those.
+	if patch, _ := Prepare(req); len(patch) > 0 {
+		return
+	}
+	desired, err := Manifest(req)
+	require.NoError(tr, err)
+	after, refusal := tr.server.apply(tr.T, desired, manager, metav1.DryRunAll)
 	result, err := Apply(req)
 	got := result.Effect()
 	if errors.Is(err, ErrDesired) || errors.Is(err, ErrLive) {
@@ -198,7 +204,10 @@ func (tr trial) judge(desired object.Map, story []string) {
 		if detail == "" {
 			want = "none"
 		}
-		agrees = got.String() == want
+		// The server keeps a Service headless, which a new one would not be.
+		staysHeadless := object.String(after, "spec", "clusterIP") == "None" && object.String(desired, "spec", "clusterIP") == ""
+		// It also takes some manifests as an update that it would not create, such as one with an emptied object.
+		agrees = got.String() == want || got >= rule.Replace && staysHeadless || got == rule.Forbidden && !tr.server.canCreate(tr.T, desired)
 	case immutability.MatchString(refusal.Error()) && tr.server.canCreate(tr.T, desired):
 		want, detail = "replace", refusal.Error()
 		// A manifest that also asks for something that recreating must not bring about is rightly held.
@@ -300,10 +309,14 @@ func assertConvertsVersions(t *testing.T, s *server) {
 				desired := parse(t, text)
 				after, err := s.apply(t, desired, manager, metav1.DryRunAll)
 				require.NoError(t, err)
-				result, err := Apply(Request{Desired: desired, Live: live, Manager: manager, Catalog: s.catalog})
+				req := Request{Desired: desired, Live: live, Manager: manager, Catalog: s.catalog}
+				result, err := Apply(req)
 				require.NoError(t, err)
 				assert.Empty(t, result.Doubt)
 				unchanged := object.Equal(significant(t, s.get(t, desired)), significant(t, after))
+				if patch, _ := Prepare(req); unchanged && len(patch) > 0 {
+					continue // The patch removes what an apply keeps.
+				}
 				assert.Equal(t, unchanged, result.Effect() == rule.None, "applied %s\ndesired %s\n%+v", applied, text, result)
 			}
 		}

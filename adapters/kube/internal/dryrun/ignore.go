@@ -12,25 +12,6 @@ import (
 // fields with it when it leaves the manifest.
 const keptParentDepth = 2
 
-// KeepLive returns the manifest as a writer must send it to leave the ignored paths as they are live.
-// It is what Apply takes the writer to send.
-func KeepLive(req Request) (object.Map, error) {
-	desired, err := object.Clone(req.Desired)
-	if err != nil {
-		return nil, req.fail(ErrDesired, err)
-	}
-	live, err := object.Clone(req.Live)
-	if err != nil {
-		return nil, req.fail(ErrLive, err)
-	}
-	var n *shape.Node
-	if t := req.Catalog.Lookup(object.GVK(desired)); t != nil {
-		n = t.Shape
-	}
-	keepIgnored(n, req.Ignore, nil, desired, live)
-	return desired, nil
-}
-
 // keepIgnored makes desired, in place, state the live value of each ignored path. A new list item has
 // no live values, and keeps its own.
 func keepIgnored(n *shape.Node, ignore object.Patterns, at object.Path, desired, live any) {

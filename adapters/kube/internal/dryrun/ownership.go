@@ -1,7 +1,7 @@
 package dryrun
 
 import (
-	"maps"
+	"iter"
 	"slices"
 	"strings"
 
@@ -11,12 +11,35 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 )
 
+func (req Request) entries() []any { return object.List(req.Live, "metadata", "managedFields") }
+
+// isOurs reports whether an entry of managedFields records the manager's applies. What the same manager
+// wrote in any other way counts as someone else's.
+func isOurs(entry any, manager string) bool {
+	return managerOf(entry) == manager && object.String(entry, "operation") == "Apply" && object.String(entry, "subresource") == ""
+}
+
 // TouchedByOthers reports whether another manager may have written at a path, or below it. Admission leaves
-// no such trace: what it changes counts as the work of whoever sent the object.
-func TouchedByOthers(req Request, path object.Path) bool {
-	return slices.ContainsFunc(object.List(req.Live, "metadata", "managedFields"), func(entry any) bool {
-		return !isOurs(entry, req.Manager) && owns(fieldsOf(entry), path)
-	})
+// no such trace.
+func TouchedByOthers(req Request, path object.Path) bool { return len(req.owners(path)) > 0 }
+
+// Applied reports whether the value at a path is one that the manager has applied.
+func Applied(req Request, path object.Path) bool {
+	return slices.ContainsFunc(req.entries(), func(entry any) bool { return isOurs(entry, req.Manager) && names(fieldsOf(entry), path) })
+}
+
+// owners returns the other managers that own a path, or something below it.
+func (req Request) owners(path object.Path) (managers []string) {
+	for _, entry := range req.entries() {
+		if !isOurs(entry, req.Manager) && owns(fieldsOf(entry), path) {
+			managers = append(managers, managerOf(entry))
+		}
+	}
+	return managers
+}
+
+func (req Request) ownsAny(path object.Path, selects func(entry any) bool) bool {
+	return slices.ContainsFunc(req.entries(), func(entry any) bool { return selects(entry) && owns(fieldsOf(entry), path) })
 }
 
 // owns reports whether fieldsV1 has a path, something below it, or an atomic value above it.
@@ -52,58 +75,68 @@ func itemFields(name string) (key object.Map, ok bool) {
 	return key, ok
 }
 
-// Withdrawn lists the live fields that only the manager owns and that the manifest no longer states. It needs
-// no schema, and so cannot know which of them would come back as a default.
-func Withdrawn(req Request) []Change {
-	var changes []Change
-	var walk func(at object.Path, owned object.Map, desired, live any)
-	walk = func(at object.Path, owned object.Map, desired, live any) {
-		if live == nil || req.Ignore.Covers(at) || len(at) > object.MaxDepth {
-			return
-		}
-		if desired == nil && !req.Ignore.Overlaps(at) && !TouchedByOthers(req, at) {
-			changes = append(changes, Change{Path: at, Op: Removed, Old: live, Effect: rule.Update})
-			return
-		}
-		for _, name := range slices.Sorted(maps.Keys(owned)) {
-			below := object.Child(owned, name)
+// A part is a place that fieldsV1 names, with what the manifest and the live object have there.
+type part struct {
+	at            object.Path
+	owned         object.Map
+	desired, live any
+	// statedIndex is the place of an item in the manifest. The path has its place in the live object.
+	statedIndex int
+}
+
+// parts yields, in order, the fields and items that fieldsV1 names right below a path. It needs no schema.
+func parts(at object.Path, owned object.Map, desired, live any) iter.Seq[part] {
+	return func(yield func(part) bool) {
+		for _, name := range fieldNames(owned, nil) {
+			p := part{owned: object.Child(owned, name)}
+			var member any
 			if field, ok := strings.CutPrefix(name, "f:"); ok {
-				walk(at.Field(field), below, object.Get(desired, field), object.Get(live, field))
+				p.at, p.desired, p.live = at.Field(field), object.Get(desired, field), object.Get(live, field)
 			} else if key, ok := itemFields(name); ok {
-				if i, item := itemWith(live, key); item != nil {
-					_, stated := itemWith(desired, key)
-					walk(at.Item(i, keyFields(key)...), below, stated, item)
-				}
+				var i int
+				i, p.live = itemWith(live, key)
+				p.statedIndex, p.desired = itemWith(desired, key)
+				p.at = at.Item(i, keyFields(key)...)
+			} else if text, ok := strings.CutPrefix(name, "v:"); ok && utiljson.Unmarshal([]byte(text), &member) == nil {
+				isMember := func(item any) bool { return object.Equal(item, member) }
+				i := slices.IndexFunc(object.List(live), isMember)
+				p.statedIndex = slices.IndexFunc(object.List(desired), isMember)
+				p.at, p.desired, p.live = at.Item(i), itemAt(object.List(desired), p.statedIndex), itemAt(object.List(live), i)
+			} else {
+				continue
+			}
+			if !yield(p) {
+				return
 			}
 		}
 	}
-	for _, entry := range object.List(req.Live, "metadata", "managedFields") {
-		if isOurs(entry, req.Manager) && object.String(entry, "apiVersion") == object.String(req.Desired, "apiVersion") {
-			walk(nil, fieldsOf(entry), req.Desired, req.Live)
+}
+
+// Withdrawn lists the live fields that only the manager and its former ones own, and that the manifest no longer
+// states. It needs no schema, and so cannot know which of them would come back as a default.
+func Withdrawn(req Request) (changes []Change) {
+	isHeld := func(entry any) bool { return isOurs(entry, req.Manager) || req.isFormer(entry) }
+	isKept := func(at object.Path) bool {
+		return req.Ignore.Overlaps(at) || isPrefix(at, lastApplied) || req.ownsAny(at, func(entry any) bool { return !isHeld(entry) })
+	}
+	var walk func(p part)
+	walk = func(p part) {
+		switch {
+		case p.live == nil || req.Ignore.Covers(p.at) || len(p.at) > object.MaxDepth:
+		case p.desired == nil && !isKept(p.at):
+			if !hasChangeAt(changes, p.at) {
+				changes = append(changes, Change{Path: p.at, Op: Removed, Old: p.live, Effect: rule.Update})
+			}
+		default:
+			for child := range parts(p.at, p.owned, p.desired, p.live) {
+				walk(child)
+			}
+		}
+	}
+	for _, entry := range req.entries() {
+		if isHeld(entry) && object.String(entry, "apiVersion") == object.String(req.Desired, "apiVersion") {
+			walk(part{owned: fieldsOf(entry), desired: req.Desired, live: req.Live})
 		}
 	}
 	return changes
-}
-
-// itemWith finds the item with a key. A key field that an item leaves out is taken to have been defaulted.
-func itemWith(list any, key object.Map) (int, any) {
-	for i, item := range object.List(list) {
-		matches := true
-		for name, value := range key {
-			stated := object.Get(item, name)
-			matches = matches && (stated == nil || object.Equal(stated, value))
-		}
-		if matches {
-			return i, item
-		}
-	}
-	return 0, nil
-}
-
-func keyFields(key object.Map) []object.KeyField {
-	var fields []object.KeyField
-	for _, name := range slices.Sorted(maps.Keys(key)) {
-		fields = append(fields, object.KeyField{Name: name, Value: key[name]})
-	}
-	return fields
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -41,7 +42,7 @@ func startServer(t *testing.T) *server {
 	crd := widgetCRD(t)
 	var typed apiextensionsv1.CustomResourceDefinition
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(crd, &typed))
-	env := &envtest.Environment{CRDs: []*apiextensionsv1.CustomResourceDefinition{&typed}, UseExistingCluster: new(false)}
+	env := &envtest.Environment{CRDs: []*apiextensionsv1.CustomResourceDefinition{&typed}, UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").

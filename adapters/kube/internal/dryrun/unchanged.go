@@ -12,12 +12,12 @@ import (
 )
 
 // provablyUnchanged walks the manifest, the live object and the manager's fieldsV1 together. An apply
-// changes nothing if every stated value is live, in the stated order, and all that the manager owns is
-// still stated. False means only that there is no such proof.
+// changes nothing if every stated value is live and the manager's, in the stated order, and all that the
+// manager owns is still stated. False means only that there is no such proof.
 func provablyUnchanged(req Request, t *rule.Type) bool {
-	entries := object.List(req.Live, "metadata", "managedFields")
+	entries := req.entries()
 	version := object.String(req.Desired, "apiVersion")
-	if len(entries) == 0 || object.String(req.Live, "apiVersion") != version || rewritesLastApplied(req) {
+	if len(entries) == 0 || object.String(req.Live, "apiVersion") != version {
 		return false
 	}
 	var owned object.Map
@@ -26,6 +26,8 @@ func provablyUnchanged(req Request, t *rule.Type) bool {
 			if owned = fieldsOf(entry); owned == nil || object.String(entry, "apiVersion") != version {
 				return false
 			}
+		} else if req.isFormer(entry) {
+			return false
 		}
 	}
 	p := proof{ignore: req.Ignore, separateStatus: t.SeparateStatus}
@@ -46,6 +48,9 @@ type proof struct {
 // value proves one value. Inside an atomic value the live one may have nothing more than defaults.
 func (p *proof) value(n *shape.Node, desired, live any, owned object.Map, atomic bool) bool {
 	if n == nil || len(p.path) > object.MaxDepth {
+		return false
+	}
+	if owned == nil && !atomic && !isEmpty(desired) && !mergesParts(n, desired) && !isIdentity(p.path) {
 		return false
 	}
 	switch d := desired.(type) {
@@ -95,14 +100,14 @@ func (p *proof) field(n *shape.Node, name string, desired, live any, isLive bool
 	field := n.Fields[name]
 	switch {
 	case n.RoundsQuantities:
-		return isLive && (object.Equal(desired, live) || spelledAs(desired, live, true))
+		return isLive && (owned != nil || atomic) && (object.Equal(desired, live) || spelledAs(desired, live, true))
 	case field == nil:
 		return isLive && p.value(n.Other, desired, live, owned, atomic)
 	case desired == nil && field.DropsNull, field.DropsZero && isZero(desired):
-		if live == nil {
+		if live == nil || desired == nil && owned == nil && !atomic {
 			return true
 		}
-		if field.Default != nil && ownedCount(owned) == 0 && object.Equal(field.Default, live) {
+		if field.Default != nil && (owned != nil || atomic) && ownedCount(owned) == 0 && object.Equal(field.Default, live) {
 			return true
 		}
 		// Null is merged as an empty object is, unless there is nothing live for it to leave alone.
@@ -274,12 +279,6 @@ func ownedCount(owned object.Map) int {
 }
 
 func isZero(value any) bool {
-	switch v := value.(type) {
-	case object.Map:
-		return len(v) == 0
-	case []any:
-		return len(v) == 0
-	}
 	n, isInt := object.Int(value)
-	return value == "" || value == false || isInt && n == 0
+	return isEmpty(value) || value == "" || value == false || isInt && n == 0
 }

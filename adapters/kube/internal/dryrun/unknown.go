@@ -1,7 +1,11 @@
 package dryrun
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/shape"
@@ -18,12 +22,31 @@ func (s *simulation) setUnknownAside() {
 		}
 	})
 	takeUnknown(s.t.Shape, nil, s.live, nil, func(at object.Path, _, _ any) {
-		if slices.ContainsFunc(s.entries, func(entry any) bool {
-			return isOurs(entry, s.req.Manager) && mentions(object.Child(entry, "fieldsV1"), "f:"+at[len(at)-1].Field)
+		if slices.ContainsFunc(s.req.entries(), func(entry any) bool {
+			return isOurs(entry, s.req.Manager) && mentions(fieldsOf(entry), "f:"+at[len(at)-1].Field)
 		}) {
 			s.doubt = UnknownFields
 		}
 	})
+}
+
+// Undeclared returns an error that names the fields of a manifest that a schema lacks, or nil. It changes the manifest.
+func Undeclared(n *shape.Node, manifest object.Map) error {
+	var paths []object.Path
+	takeUnknown(n, nil, manifest, nil, func(at object.Path, _, _ any) { paths = append(paths, at) })
+	if len(paths) == 0 {
+		return nil
+	}
+	slices.SortFunc(paths, comparePaths)
+	return fmt.Errorf("%s has no field %s", object.GVK(manifest).Kind, listPaths(paths))
+}
+
+// Unserved returns the error for a version of a kind that is not among those that are served.
+func Unserved(gvk schema.GroupVersionKind, served []string) error {
+	if len(served) == 0 {
+		return fmt.Errorf("%v is not served, nor is any other version of %s", gvk.GroupVersion(), gvk.Kind)
+	}
+	return fmt.Errorf("%v is not served; %s has %s", gvk.GroupVersion(), gvk.Kind, strings.Join(served, ", "))
 }
 
 // takeUnknown deletes the unknown fields of value, and reports each with its counterpart in other.

@@ -95,6 +95,26 @@ func (c Catalog) ConvertsByWebhook(kind schema.GroupKind) bool {
 	return definition != nil && definition.ConvertsByWebhook
 }
 
+// Renames returns the fields that have another name in the given version of a kind than in the others, and whether
+// that is known.
+func (c Catalog) Renames(to schema.GroupVersionKind) (_ []builtin.Rename, known bool) {
+	if definition := c.custom[to.GroupKind()]; definition != nil {
+		return nil, !definition.ConvertsByWebhook
+	}
+	return builtin.Renames(to)
+}
+
+// Versions returns the versions in which a kind may be served, and whether the kind is known at all.
+func (c Catalog) Versions(kind schema.GroupKind) (versions []string, known bool) {
+	if definition := c.custom[kind]; definition != nil {
+		return definition.Served, true
+	}
+	for _, version := range builtin.Scheme().VersionsForGroupKind(kind) {
+		versions = append(versions, version.Version)
+	}
+	return versions, len(versions) > 0
+}
+
 // HoldsData reports whether deleting any object of a kind can destroy data that no manifest brings back.
 func HoldsData(kind schema.GroupKind) bool { return builtin.HoldsData(kind) }
 

@@ -36,6 +36,15 @@ func (s Step) Token() string {
 // Path leads from the root of an object to a value.
 type Path []Step
 
+// Fields returns the path that leads through some fields.
+func Fields(names ...string) Path {
+	path := make(Path, len(names))
+	for i, name := range names {
+		path[i].Field = name
+	}
+	return path
+}
+
 // Field returns a new path that goes on to a field.
 func (p Path) Field(name string) Path { return append(slices.Clip(p), Step{Field: name}) }
 

@@ -35,6 +35,8 @@ type Type struct {
 	Shape *shape.Node
 	// SeparateStatus says that a write to the object leaves its status alone.
 	SeparateStatus bool
+	// Restate rewrites a manifest, in place, as it is best applied: without the nulls that mean "unset", say.
+	Restate func(manifest object.Map)
 	Strategy
 }
 
@@ -43,8 +45,9 @@ type Strategy interface {
 	// Store returns the object as the server would keep it. old is the stored object
 	// that it replaces, or nil.
 	Store(obj, old object.Map) (object.Map, error)
-	// Validate returns what is wrong with a stored object, whatever came before it.
-	Validate(obj object.Map) field.ErrorList
+	// Validate returns what is wrong with a stored object, whatever came before it. isNew adds the rules
+	// that bind only a create.
+	Validate(obj object.Map, isNew bool) field.ErrorList
 	// Locks returns what may not change on the way from one stored object to the next, on a server
 	// of the given minor release.
 	Locks(old, next object.Map, minor int) []Lock

@@ -1,0 +1,60 @@
+package dryrun
+
+import (
+	"slices"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+)
+
+// Admitted returns a manifest that has been written, as the server took it: with the live value, or none, in each
+// stated field that is still the manager's alone. Any other writer who changes or removes a field ends the manager's
+// ownership of it. Only admission does not, as it runs after the server has noted who owns what.
+func Admitted(req Request) (object.Map, error) {
+	manifest, err := req.restated()
+	if err != nil {
+		return nil, err
+	}
+	live, err := object.Clone(req.Live)
+	if err != nil {
+		return nil, req.fail(ErrLive, err)
+	}
+	for _, entry := range req.entries() {
+		if isOurs(entry, req.Manager) && entry.(object.Map)["apiVersion"] == manifest["apiVersion"] && live["apiVersion"] == manifest["apiVersion"] {
+			req.admit(part{owned: fieldsOf(entry), desired: manifest, live: live})
+		}
+	}
+	return manifest, nil
+}
+
+// admit returns a stated value as the server took it, or nil if the server dropped it. It may change it in place.
+func (req Request) admit(p part) any {
+	if ownedCount(p.owned) == 0 {
+		if len(p.at) == 0 || object.Equal(p.desired, p.live) || TouchedByOthers(req, p.at) {
+			return p.desired
+		}
+		return p.live
+	}
+	var dropped []int
+	for child := range parts(p.at, p.owned, p.desired, p.live) {
+		if child.desired == nil {
+			continue
+		}
+		switch value, step := req.admit(child), child.at[len(p.at)]; {
+		case step.IsItem && value == nil:
+			dropped = append(dropped, child.statedIndex)
+		case step.IsItem: // It has been changed in place, or is a member of a set.
+		case value == nil:
+			delete(object.Child(p.desired), step.Field)
+		default:
+			object.Child(p.desired)[step.Field] = value
+		}
+	}
+	slices.Sort(dropped)
+	for _, i := range slices.Backward(slices.Compact(dropped)) {
+		p.desired = slices.Delete(object.List(p.desired), i, i+1)
+	}
+	if p.live == nil && isEmpty(p.desired) {
+		return nil
+	}
+	return p.desired
+}
