@@ -46,7 +46,7 @@ func (b *builder) standFast(in *instance) {
 		b.holdReplacementsFor(in)
 	}
 	// Nor is it stopped if its removal is held, as nothing would start it again.
-	if lingers := in.fate == stays && in.pinned != nil && !in.isForeign(); lingers && !remains && (s == nil || in.group.kind.Dispose == nil) && b.pausedBy(in) != nil {
+	if lingers := in.fate <= serves && in.pinned != nil && !in.isForeign(); lingers && !remains && (s == nil || in.group.kind.Dispose == nil) && b.pausedBy(in) != nil {
 		b.holdReplacementsFor(in)
 	}
 	b.keepOldContent(in)

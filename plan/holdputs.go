@@ -195,6 +195,9 @@ func (s *slot) hasTwoStrangers() bool {
 func (b *builder) holdUnmet(s *slot) {
 	for _, n := range b.needs(s.group, s.member) {
 		to := &b.groups[n.To]
+		if h := to.barrier; len(to.slots) == 0 && to.exists && !h.quiet && desired.Link(n.Link) != desired.Uses {
+			b.holdSlot(s, blockedBy(s.target(), "it needs "+to.key.String()+", which must wait", h)) // a replica that may not be there
+		}
 		if to.exists || n.Is(optional) || to.resource.Mode == desired.Task ||
 			desired.Link(n.Link) == desired.Uses && (!n.Is(catalog.Ready) || len(to.slots) == 0) {
 			continue

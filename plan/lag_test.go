@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/internal/scenario"
 	"github.com/reconplan/reconplan/plan/plantest"
 )
 
@@ -95,11 +95,11 @@ func TestAnUnseenWriteHoldsWhatItNames(t *testing.T) {
 // The spec is reverted, or changed again, before the cache shows what was done
 // for it. RECONPLAN_CASES and RECONPLAN_SEED apply here too.
 func TestGeneratedChangesWhileTheCacheLags(t *testing.T) {
-	cases, first := fromEnv(t, "RECONPLAN_CASES", quickCases/3), fromEnv(t, "RECONPLAN_SEED", 1)
+	cases, first := scenario.Seeds(t, quickCases/3)
 	tried, failures := 0, 0
 	for seed := first; seed < first+cases && failures < 20; seed++ {
-		c := generate(seed)
-		if c.Name != ordinary {
+		c := scenario.Generate(seed)
+		if c.Name != scenario.Ordinary {
 			continue
 		}
 		c.Report = nil
@@ -108,9 +108,8 @@ func TestGeneratedChangesWhileTheCacheLags(t *testing.T) {
 		lags, err := lagsOf(c, planner, seed)
 		require.NoError(t, err, "seed %d", seed)
 
-		g := &generator{Rand: rand.New(rand.NewPCG(seed, 8)), c: c}
-		for _, l := range lags {
-			next := plantest.Case{Kinds: c.Kinds, Options: c.Options, Observed: l.world, Desired: pick(g, c.Previous, g.edit(c.Desired))}
+		for i, l := range lags {
+			next := plantest.Case{Kinds: c.Kinds, Options: c.Options, Observed: l.world, Desired: scenario.Next(c, seed+uint64(i))}
 			next.Build = func(spec *desired.Spec, snapshot *observe.Snapshot, options plan.Options) (*plan.Plan, error) {
 				if l.snapshot != nil {
 					snapshot, l.snapshot = l.snapshot, nil
@@ -120,7 +119,7 @@ func TestGeneratedChangesWhileTheCacheLags(t *testing.T) {
 			issued := l.snapshot.Issued()
 			if tried++; !assert.NoError(t, plantest.Simulation{Seed: seed, Runs: 2}.Run(next), "RECONPLAN_SEED=%d RECONPLAN_CASES=1: issued %v", seed, issued) {
 				failures++
-				t.Log(describeCase(&next))
+				t.Log(scenario.Describe(next))
 			}
 		}
 	}

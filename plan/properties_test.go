@@ -14,6 +14,7 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/internal/scenario"
 	"github.com/reconplan/reconplan/plan/plantest"
 )
 
@@ -40,7 +41,7 @@ func dump(want resources, world instances, options plan.Options) string {
 
 func TestShuffledInputGivesTheSamePlanAndIsLeftUntouched(t *testing.T) {
 	for seed := range uint64(400) {
-		c, random := generate(seed), rand.New(rand.NewPCG(seed, 1))
+		c, random := scenario.Generate(seed), rand.New(rand.NewPCG(seed, 1))
 		planner, err := plan.New(c.Kinds...)
 		require.NoError(t, err)
 		c.Build = func(spec *desired.Spec, snapshot *observe.Snapshot, options plan.Options) (*plan.Plan, error) {
@@ -79,7 +80,7 @@ func TestShuffledInputGivesTheSamePlanAndIsLeftUntouched(t *testing.T) {
 
 func TestPlannersSpecsAndPlansAreSafeToShare(t *testing.T) {
 	for seed := range uint64(50) {
-		c := generate(seed)
+		c := scenario.Generate(seed)
 		planner, err := plan.New(c.Kinds...)
 		require.NoError(t, err)
 		c.Build = func(spec *desired.Spec, snapshot *observe.Snapshot, options plan.Options) (*plan.Plan, error) {

@@ -71,21 +71,22 @@ var public = []string{"diff", "hash", "desired", "observe", "plan"}
 // mayImport has every package of the root module, and all that it may import
 // beside the standard library. docs/architecture.md has the same table.
 var mayImport = map[string][]string{
-	"internal/text":     nil,
-	"internal/sealed":   nil,
-	"internal/value":    nil,
-	"internal/graph":    nil,
-	"internal/repotest": nil,
-	"internal/golden":   nil,
-	"internal/faults":   nil,
-	"internal/catalog":  {"internal/graph"},
-	"diff":              {"internal/value", "internal/sealed", "internal/text"},
-	"hash":              {"diff", "internal/sealed"},
-	"desired":           {"internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
-	"observe":           {"desired", "hash", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
-	"plan":              append(public[:4:4], "internal/value", "internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"),
-	"plan/cmpcheck":     {"diff", "plan", "github.com/google/go-cmp/cmp"},
-	"plan/plantest":     append(public, "github.com/google/go-cmp/cmp"),
+	"internal/text":          nil,
+	"internal/sealed":        nil,
+	"internal/value":         nil,
+	"internal/graph":         nil,
+	"internal/repotest":      nil,
+	"internal/golden":        nil,
+	"internal/faults":        nil,
+	"internal/catalog":       {"internal/graph"},
+	"diff":                   {"internal/value", "internal/sealed", "internal/text"},
+	"hash":                   {"diff", "internal/sealed"},
+	"desired":                {"internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
+	"observe":                {"desired", "hash", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
+	"plan":                   append(public[:4:4], "internal/value", "internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"),
+	"plan/internal/scenario": append(public, "plan/plantest"),
+	"plan/cmpcheck":          {"diff", "plan", "github.com/google/go-cmp/cmp"},
+	"plan/plantest":          append(public, "github.com/google/go-cmp/cmp"),
 }
 
 // moduleOf returns the folder of the nested module that has a path, if any.
@@ -134,7 +135,7 @@ var pureParts = map[string][]string{
 func TestCoreIsPure(t *testing.T) {
 	checked := 0
 	for name, file := range sources(t) {
-		if moduleOf(name) != "" || path.Dir(name) == "plan/plantest" {
+		if moduleOf(name) != "" || path.Dir(name) == "plan/plantest" || path.Dir(name) == "plan/internal/scenario" {
 			continue
 		}
 		checked++

@@ -41,7 +41,7 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 	if !wanted || a.Options.Destroy {
 		return 0, nil
 	}
-	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r)); err != nil {
+	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r), a.contentFollowed(op, &r, subject)); err != nil {
 		return InOrder, err
 	}
 	return WithinBudget, a.withinBudget(&r, subject)
@@ -77,10 +77,19 @@ func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, 
 	case op.Action != plan.Delete:
 	case !wanted && !o.Prune && !o.Destroy:
 		return fmt.Errorf("%s is deleted without Prune", describe(in))
-	case precious && !a.approved(in, plan.HoldProtected, plan.HoldNeedsApproval):
+	case precious && !a.approved(in, plan.HoldProtected, plan.HoldNeedsApproval, plan.HoldAmbiguous):
 		return fmt.Errorf("%s is deleted without approval", describe(in))
+	case owner != o.Owner && !o.OwnsAll && !in.Temporary && a.hasRival(in) && !a.approved(in, plan.HoldProtected, plan.HoldNeedsApproval, plan.HoldAmbiguous):
+		return fmt.Errorf("%s has no owner, and is deleted in favour of another", describe(in))
 	}
 	return nil
+}
+
+// hasRival reports whether the plan saw another instance in the place of in.
+func (a *audit) hasRival(in *observe.Instance) bool {
+	return slices.ContainsFunc(a.seen, func(other observe.Instance) bool {
+		return other.Key == in.Key && other.Ordinal == in.Ordinal && other.ID != in.ID && present(&other) && !other.Temporary
+	})
 }
 
 // under returns the instances of a resource that have their real names.
@@ -156,14 +165,50 @@ func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subje
 		return nil
 	}
 	for dependent := range a.spec.All() {
-		instances := under(a.before, &dependent)
-		// Only a sole instance that cannot be abandoned is surely the dependent's own.
-		if dependent.Mode != desired.Managed || dependent.Replicas != nil || a.kind(dependent.Key.Kind).Dispose != nil ||
-			len(instances) != 1 || instances[0].Phase != observe.Running {
+		// What is abandoned, retained or another's may no longer be the dependent's own.
+		if dependent.Mode != desired.Managed || dependent.Retain && dependent.Replicas != nil || a.kind(dependent.Key.Kind).Dispose != nil {
 			continue
 		}
-		if slices.ContainsFunc(dependent.Needs, func(n desired.Need) bool { return n.On == r.Key && n.Restart }) {
-			return fmt.Errorf("%v has a restart link to it, and is running", dependent.Key)
+		instances := under(a.before, &dependent)
+		for _, in := range instances {
+			restarts := slices.ContainsFunc(needsOf(&dependent, in.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Restart })
+			if restarts && in.Phase == observe.Running && (dependent.Replicas == nil && len(instances) == 1 || a.isOurs(in)) {
+				return fmt.Errorf("%s has a restart link to it, and is running", describe(in))
+			}
+		}
+	}
+	return nil
+}
+
+func recordOf(in *observe.Instance) (record observe.Record) {
+	_ = record.Parse(in.Record) // then it is empty
+	return record
+}
+
+func (a *audit) isOurs(in *observe.Instance) bool {
+	record := recordOf(in)
+	return in.Controller == "" && !in.Retained && !record.Retain && cmp.Or(record.Owner, in.Owner) == a.Options.Owner
+}
+
+// contentFollowed checks that the old instance of what is replaced create first
+// outlasts a held instance that was written with its content.
+func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
+	if op.Action != plan.Delete || r.Replicas != nil || subject == nil || subject.Temporary || len(subject.Claims) > 0 || len(holding(subject.Links)) > 0 {
+		return nil
+	}
+	old := recordOf(subject)
+	succeeds := func(in *observe.Instance) bool {
+		next := recordOf(in)
+		return present(in) && find(a.start, plan.Target{InstanceID: in.ID}) == nil && old.Digest != "" && old.RulesID == next.RulesID && old.Digest != next.Digest
+	}
+	if count(under(a.after, r), succeeds) == 0 {
+		return nil
+	}
+	for _, h := range a.plan.Held() {
+		dependent, _ := a.spec.Get(h.Key)
+		tracks := slices.ContainsFunc(needsOf(&dependent, h.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Content })
+		if in := find(a.after, h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && h.Code == plan.HoldNeedsApproval {
+			return fmt.Errorf("%s tracks its content, and is held", describe(in))
 		}
 	}
 	return nil

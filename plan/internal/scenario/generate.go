@@ -1,4 +1,6 @@
-package plan_test
+// Package scenario generates cases that mix every feature, for the tests of the
+// planner and the simulator.
+package scenario
 
 import (
 	"errors"
@@ -18,6 +20,7 @@ import (
 type thing struct {
 	Later, Soft, Warm, Hard, Never int
 	Claim                          string
+	Extra, Secret                  int `json:",omitempty"` // they come and go, and Secret may be write-only
 }
 
 // A generator makes one scenario from a seed. Each feature is on for only some
@@ -28,18 +31,24 @@ type generator struct {
 	keys []desired.Key
 
 	sets, claims, guards, oddities, modes bool
+
+	// Some faults take several features at once, which these make common.
+	contents, restarts, surges bool
 }
 
 func (g *generator) odds(n int) bool { return g.IntN(n) == 0 }
 
 func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
-// ordinary names a scenario in which all is ours, and everything runs and becomes ready.
-const ordinary = "ordinary"
+// Ordinary names a case in which all is ours, and everything runs and becomes ready.
+const Ordinary = "ordinary"
 
-func generate(seed uint64) plantest.Case {
+// Generate returns the case with a seed.
+func Generate(seed uint64) plantest.Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
 	g.sets, g.claims, g.guards, g.oddities, g.modes = g.odds(2), g.odds(3), g.odds(3), g.odds(3), g.odds(4)
+	g.contents, g.restarts, g.surges = g.odds(6), g.odds(8), g.odds(8)
+	g.sets, g.guards = g.sets || g.contents || g.restarts || g.surges, g.guards || (g.contents || g.restarts) && g.odds(2)
 	for i := range 2 + g.IntN(6) {
 		name := string(rune('a' + i))
 		g.c.Kinds = append(g.c.Kinds, g.kind("k"+name))
@@ -53,10 +62,11 @@ func generate(seed uint64) plantest.Case {
 	}
 	g.decorate()
 	g.options()
+	g.addStrangers()
 	g.disturbances()
 	lenient := func(r desired.Resource) bool { return r.State == desired.Either || r.Retain && r.Replicas != nil }
 	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && g.c.Options.Prune && !slices.ContainsFunc(g.c.Desired, lenient) {
-		g.c.Name = ordinary
+		g.c.Name = Ordinary
 	}
 	return g.c
 }
@@ -70,12 +80,15 @@ func (g *generator) kind(name string) plan.Kind {
 		},
 		Impact:     pick(g, diff.None, diff.None, diff.Replace),
 		Replace:    pick(g, plan.DeleteFirst, plan.CreateFirst, plan.Swap),
-		Startable:  g.odds(2),
+		Startable:  g.odds(2) || g.restarts || g.surges,
 		SyncDelete: !g.odds(3),
 		HoldsData:  g.guards && g.odds(5),
 		Record:     pick(g, plan.Rewritable, plan.Rewritable, plan.Rewritable, plan.WriteOnce, plan.NoRecord),
 	}
 	k.Stamps = k.Record == plan.Rewritable && g.odds(2)
+	if k.Record == plan.Rewritable && g.odds(5) {
+		k.Rules = append(k.Rules, diff.WriteOnly("Secret"))
+	}
 	if disposal := pick(g, plan.TryDelete, plan.Abandon); g.oddities && g.odds(8) {
 		k.Dispose = func(s plan.Subject) plan.Disposal {
 			if s.Instance.Value.(thing).Hard != s.Resource.Value.(thing).Hard {
@@ -95,8 +108,13 @@ func (g *generator) kind(name string) plan.Kind {
 	return k
 }
 
-func (g *generator) kindOf(key desired.Key) *plan.Kind {
-	return &g.c.Kinds[slices.IndexFunc(g.c.Kinds, func(k plan.Kind) bool { return k.Name == key.Kind })]
+// hasSecret reports whether a kind has the rule that makes Secret write-only.
+func hasSecret(k *plan.Kind) bool { return len(k.Rules) > int(diff.Forbidden) }
+
+func (g *generator) kindOf(key desired.Key) *plan.Kind { return kindOf(&g.c, key) }
+
+func kindOf(c *plantest.Case, key desired.Key) *plan.Kind {
+	return &c.Kinds[slices.IndexFunc(c.Kinds, func(k plan.Kind) bool { return k.Name == key.Kind })]
 }
 
 // graph returns resources that need only those before them.
@@ -108,6 +126,7 @@ func (g *generator) graph() (resources []desired.Resource) {
 			continue
 		}
 		v := thing{Soft: g.IntN(2), Hard: g.IntN(2)}
+		g.toggle(g.keys[i], &v)
 		r := desired.Resource{Key: g.keys[i], Protect: g.guards && g.odds(8), Retain: g.guards && g.odds(10)}
 		r.Needs = g.needs(r.Key, resources, 3)
 		if g.sets && g.odds(2) {
@@ -126,7 +145,8 @@ func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int)
 		if g.odds(odds) {
 			needs = append(needs, desired.Need{
 				On: on.Key, Link: pick(g, desired.Uses, desired.Attached, desired.Bound),
-				Ready: g.odds(4), Optional: g.odds(8), Content: g.odds(8), Restart: g.kindOf(key).Startable && g.odds(3),
+				Ready: g.odds(4), Optional: g.odds(8), Content: g.odds(8) || g.contents && !g.odds(4),
+				Restart: g.kindOf(key).Startable && (g.odds(3) || g.restarts),
 			})
 		}
 	}
@@ -136,6 +156,8 @@ func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int)
 func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desired.Replicas {
 	set := &desired.Replicas{Count: pick(g, 0, 1, 2, 2, 3, 3, 3, 4, 4)}
 	switch {
+	case g.contents && g.odds(2):
+		set.Count = 0
 	case g.odds(25):
 		set.Count = 10 // enough for joins
 	case g.odds(3):
@@ -155,6 +177,9 @@ func (g *generator) replicas(key desired.Key, earlier []desired.Resource) *desir
 		MaxUnavailable: pick(g, desired.Amount{}, desired.Number(1), desired.Number(2), desired.Percent(50)),
 		MaxSurge:       pick(g, desired.Amount{}, desired.Amount{}, desired.Number(1), desired.Percent(50)),
 		Leader:         pick(g, desired.HandOver, desired.HandOver, desired.InPlace, desired.OnApproval),
+	}
+	if g.surges {
+		set.Rollout.MaxSurge = desired.Number(1)
 	}
 	if len(set.Members) > 0 && g.kindOf(key).Replace != plan.CreateFirst {
 		set.Rollout.MaxUnavailable = desired.Number(1 + g.IntN(2))
@@ -181,6 +206,19 @@ func (g *generator) changed(v thing) thing {
 	return v
 }
 
+// toggle may add or remove a field. Only a record shows that, so it must have one.
+func (g *generator) toggle(key desired.Key, v *thing) {
+	if field := pick(g, &v.Extra, &v.Secret); g.odds(5) && !g.oddities && g.kindOf(key).Record == plan.Rewritable {
+		*field = 1 - *field
+	}
+}
+
+// Next returns a spec that could follow that of a case: its previous one again, or an edit.
+func Next(c plantest.Case, seed uint64) []desired.Resource {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 8)), c: c, oddities: true}
+	return pick(g, c.Previous, g.edit(c.Desired))
+}
+
 // edit returns a spec that differs from another as the next version would.
 func (g *generator) edit(previous []desired.Resource) (resources []desired.Resource) {
 	gone := map[desired.Key]bool{}
@@ -192,6 +230,7 @@ func (g *generator) edit(previous []desired.Resource) (resources []desired.Resou
 		if g.guards && g.odds(20) {
 			v.Never++
 		}
+		g.toggle(r.Key, &v)
 		r.Value = v
 		keep := func(needs []desired.Need) []desired.Need {
 			return slices.DeleteFunc(slices.Clone(needs), func(n desired.Need) bool { return gone[n.On] && !n.Optional || g.odds(12) })
@@ -206,7 +245,7 @@ func (g *generator) edit(previous []desired.Resource) (resources []desired.Resou
 					m.Value = g.changed(m.Value.(thing))
 				}
 			}
-			if r.Replicas.Members == nil && g.odds(3) {
+			if r.Replicas.Members == nil && (g.odds(3) || g.contents || g.restarts) {
 				set.Count = g.IntN(5)
 			}
 			r.Replicas = &set
@@ -231,6 +270,22 @@ func (g *generator) decorate() {
 			g.move(r)
 		case r.Replicas == nil:
 			r.Mode = pick(g, desired.External, desired.Task)
+		}
+	}
+}
+
+// addStrangers puts instances with no owner under keys that are new to the spec.
+func (g *generator) addStrangers() {
+	for _, r := range g.c.Desired {
+		known := func(was desired.Resource) bool { return was.Key.Kind == r.Key.Kind }
+		if !g.oddities || r.Replicas != nil || r.Mode != desired.Managed || g.c.Options.Owner == "" || slices.ContainsFunc(g.c.Previous, known) {
+			continue
+		}
+		for i := range g.IntN(3) {
+			g.c.Observed = append(g.c.Observed, observe.Instance{
+				Key: r.Key, ID: fmt.Sprint("stranger-", r.Key.Name, i), Version: "v0", Value: thing{Soft: g.IntN(2), Hard: g.IntN(2)},
+				Links: []observe.Link{}, Claims: []string{}, Health: observe.Ready,
+			})
 		}
 	}
 }
@@ -273,100 +328,6 @@ func (g *generator) options() {
 		if g.modes && g.odds(4) {
 			list := pick(g, &o.Leave, &o.Force, &o.Keep, &o.Keep, &o.Targets)
 			*list = append(*list, r.Key)
-		}
-	}
-}
-
-func (g *generator) disturbances() {
-	seed, oddities, leaders := g.Uint64(), g.oddities, map[desired.Key]int{}
-	for _, key := range g.keys {
-		leaders[key] = g.IntN(6)
-	}
-	noHeirs := oddities && g.odds(6)
-	g.c.Disturb = func(in *observe.Instance) {
-		g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(in.Key.Name[0])<<8|uint64(in.Ordinal))), c: g.c}
-		if in.Lag = g.Int64N(3); in.Ordinal > 0 && in.Ordinal == leaders[in.Key] {
-			in.Role = observe.Leader
-		} else if noHeirs {
-			in.Role = observe.Ineligible
-		}
-		if !slices.Contains(g.c.Unobserved, desired.Key{Kind: in.Key.Kind}) {
-			g.disturb(in, oddities)
-		}
-	}
-	if g.odds(8) {
-		doomed := pick(g, g.keys...)
-		g.c.NeverReady = func(in observe.Instance) bool { return in.Key == doomed }
-	}
-	if g.odds(2) { // the record alone says what is held and claimed
-		g.c.Report = func(in *observe.Instance) {
-			if record := new(observe.Record); g.kindOf(in.Key).Record == plan.Rewritable && !oddities && record.Parse(in.Record) == nil {
-				in.Links, in.Claims = nil, nil
-			}
-		}
-	}
-	// What is not observed can be known only from the spec, so it must be as that says.
-	if len(g.c.Previous) > 0 && oddities && g.odds(4) {
-		old := pick(g, g.c.Previous...)
-		same := func(r desired.Resource) bool {
-			return r.Key == old.Key && slices.Equal(r.Needs, old.Needs) && slices.Equal(r.Claims, old.Claims) &&
-				r.Mode == desired.Managed && r.Replicas == nil && old.Replicas == nil
-		}
-		if slices.ContainsFunc(g.c.Desired, same) {
-			g.c.Unobserved = []desired.Key{{Kind: old.Key.Kind}}
-		}
-	}
-}
-
-func (g *generator) disturb(in *observe.Instance, oddities bool) {
-	v, k := in.Value.(thing), g.kindOf(in.Key)
-	switch g.IntN(40) {
-	case 0:
-		v.Soft = 9
-	case 1:
-		v.Hard = 9
-	case 2, 3:
-		if k.Startable {
-			in.Phase, in.Health = pick(g, observe.Stopped, observe.Stopped, observe.Completed), observe.NotReady
-		}
-	case 4:
-		in.Health = observe.NotReady
-	case 5:
-		in.HealthVersion = "older"
-	case 6:
-		in.Phase, in.Health = observe.Terminating, observe.NotReady
-	case 7:
-		in.Applied = in.Value
-	case 8:
-		in.Links = append(slices.Clone(in.Links), in.Links...) // as two mounts of one volume are
-	}
-	if in.Value = v; !oddities {
-		return
-	}
-	switch g.IntN(50) {
-	case 0:
-		in.Record, in.Owner = "", "them"
-	case 1, 2:
-		in.Record, in.Owner = "", ""
-	case 3:
-		in.Controller = "them"
-	case 4:
-		if k.Record != plan.NoRecord {
-			in.Record = pick(g, "r2{}", "garbage")
-		}
-	case 5:
-		in.Protected = true
-	case 6:
-		in.Fenced = true
-	case 7:
-		if in.Ordinal > 0 {
-			in.Role = observe.Leader
-		}
-	case 8, 9:
-		in.Role = observe.Ineligible
-	case 10:
-		if k.Replace == plan.Swap {
-			in.Temporary, in.Claims = true, []string{}
 		}
 	}
 }
