@@ -43,7 +43,7 @@ func (e *Executor) withManagedFields(ctx context.Context, op plan.Operation, man
 	if listed, ok := op.Observed.Value.(kube.Object); !ok || len(listed.GetManagedFields()) > 0 {
 		return op, nil
 	}
-	live := named(manifest)
+	live := blankOf(manifest)
 	switch err := e.client.Get(ctx, client.ObjectKeyFromObject(live), live); {
 	case apierrors.IsNotFound(err), err == nil && op.Version != "" && live.GetResourceVersion() != op.Version:
 		return op, e.notYet()
@@ -58,7 +58,7 @@ func (e *Executor) patchAndApply(ctx context.Context, op plan.Operation, patch [
 	obj.SetUID(types.UID(op.InstanceID))
 	obj.SetResourceVersion(op.Version)
 	if patch != nil {
-		prepared := named(manifest)
+		prepared := blankOf(manifest)
 		err := e.client.Patch(ctx, prepared, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(kube.PreparationManager))
 		if err != nil {
 			return nil, e.unlessOvertaken(ctx, op, manifest, err)
@@ -74,7 +74,7 @@ func (e *Executor) unlessOvertaken(ctx context.Context, op plan.Operation, manif
 	if apierrors.IsConflict(failure) || apierrors.IsNotFound(failure) {
 		return e.notYet()
 	}
-	live := named(manifest)
+	live := blankOf(manifest)
 	if e.client.Get(ctx, client.ObjectKeyFromObject(live), live) == nil && live.GetResourceVersion() != op.Version {
 		return e.notYet()
 	}
@@ -88,8 +88,8 @@ func observing(op plan.Operation, live kube.Object) plan.Operation {
 	return op
 }
 
-// named returns an object that has only the version, kind and name of another.
-func named(obj *unstructured.Unstructured) *unstructured.Unstructured {
+// blankOf returns an object that has only the version, kind and name of another.
+func blankOf(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(obj.GroupVersionKind())
 	empty.SetNamespace(obj.GetNamespace())

@@ -133,7 +133,7 @@ func (v *Validator) faultOf(manifest *unstructured.Unstructured) (fault, err err
 	if err != nil {
 		return nil, fmt.Errorf("read the server's schema of %v: %w", gvk.GroupKind(), err)
 	}
-	empty, err := converter.ObjectToTyped(named(manifest))
+	empty, err := converter.ObjectToTyped(blankOf(manifest))
 	if err != nil {
 		return nil, fmt.Errorf("read the server's schema of %v: %w", gvk.GroupKind(), err)
 	}
