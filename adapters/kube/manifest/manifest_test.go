@@ -122,6 +122,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"generated name", "{apiVersion: v1, kind: Pod, metadata: {generateName: a}}", manifest.ErrNotObject, "generateName cannot be applied"},
 		{"number for a name", "{apiVersion: v1, kind: Pod, metadata: {name: 123}}", manifest.ErrNotObject, "metadata.name is a number; put it in quotes"},
 		{"boolean for a label", "{apiVersion: v1, kind: Pod, metadata: {name: a, labels: {live: yes}}}", manifest.ErrNotObject, `metadata.labels["live"] is a boolean`},
+		{"misspelt List", "{apiVersion: v1, kind: list, items: []}", manifest.ErrNotObject, `its kind must be List, not "list"`},
 		{"bad apiVersion", "{apiVersion: a/b/c, kind: Pod, metadata: {name: a}}", manifest.ErrNotObject, "group/version"},
 		{"bad item", "[" + secondJSON + ", null]", manifest.ErrNotObject, "document 1, item 2: not a Kubernetes object: it is null"},
 	} {

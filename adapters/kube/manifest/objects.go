@@ -88,6 +88,8 @@ func asObject(value any, at Source) (*unstructured.Unstructured, error) {
 		case value != nil && value != "", name == "metadata.namespace":
 		case name == "metadata.name" && obj.GetGenerateName() != "":
 			return nil, at.fault(ErrNotObject, "metadata.name is missing; generateName cannot be applied")
+		case name == "metadata.name" && fields["items"] != nil:
+			return nil, at.fault(ErrNotObject, "metadata.name is missing; if this is a list, its kind must be List, not %q", obj.GetKind())
 		default:
 			return nil, at.fault(ErrNotObject, "%s is missing", name)
 		}
