@@ -15,5 +15,7 @@
 // managedFields. Where either is missing, the fields that the manifest states and the digest in the object's
 // record decide.
 //
+// Only what is provably the owner's is pruned: a label is not enough, as labels get copied. See [Adapter.Snapshot].
+//
 // The Value of a resource, an instance or an operation is the object, with the Go type in which it was given.
 package kube

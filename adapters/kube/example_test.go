@@ -79,3 +79,17 @@ func ExampleSet() {
 	// await Pod/shop/db[1] gone
 	// create Pod/shop/db[1]
 }
+
+// To kstatus, a Service of the type LoadBalancer is ready at once. Here it must have an address first.
+func ExampleNewReadiness() {
+	hasAddress := kube.NewReadiness("Service", func(s *corev1.Service) kube.Status {
+		if s.Spec.Type == corev1.ServiceTypeLoadBalancer && len(s.Status.LoadBalancer.Ingress) == 0 {
+			return kube.Status{Health: observe.NotReady, Message: "it has no address yet"}
+		}
+		return kube.Status{Health: observe.Ready}
+	})
+	adapter := must(kube.New(kube.Config{FieldManager: "shop-operator", Readiness: []kube.Readiness{hasAddress}}))
+
+	fmt.Println(adapter.Status(&corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer}}).Message)
+	// Output: it has no address yet
+}

@@ -65,9 +65,11 @@ func (a *applier) setManifests(ctx context.Context, manifests []manifest.Manifes
 	if err != nil {
 		return err
 	}
-	if err := s.validate(func(desired.Key) bool { return true }); err != nil {
-		return err
+	doubts, faults := s.validate(a.cluster, nil)
+	if faults != nil {
+		return faults
 	}
+	a.complain("warning", doubts)
 	a.set, a.executor, a.jobs = s, executor.New(a.cluster.client, s.adapter), newExpiringJobs(a.cluster.client, s)
 	a.tracker.SetDesired(s.spec)
 	return nil

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/executor"
 )
 
 // A cluster is the world behind an API server.
@@ -68,19 +69,13 @@ func emptyObject(gvk schema.GroupVersionKind) *unstructured.Unstructured {
 }
 
 // configure does without a CRD that it may not read: the objects' records then decide.
-func (k *cluster) configure(ctx context.Context, kinds []schema.GroupKind) kube.Config {
-	config := kube.Config{Namespace: k.defaultNamespace, ServerMinor: k.minor}
-	for _, kind := range kinds {
-		mapping, err := k.client.RESTMapper().RESTMapping(kind)
-		if err != nil || k.client.Scheme().Recognizes(mapping.GroupVersionKind) {
-			continue
-		}
-		crd := emptyObject(definitionKind.WithVersion("v1"))
-		if k.client.Get(ctx, client.ObjectKey{Name: mapping.Resource.GroupResource().String()}, crd) == nil {
-			config.CRDs = append(config.CRDs, crd)
-		}
-	}
-	return config
+func (k *cluster) configure(ctx context.Context, objects []kube.Object) kube.Config {
+	crds, _ := executor.Definitions(ctx, k.client, objects...)
+	return kube.Config{Namespace: k.defaultNamespace, ServerMinor: k.minor, CRDs: crds}
+}
+
+func (k *cluster) validator(adapter *kube.Adapter) func(kube.Object) error {
+	return executor.NewValidator(k.discovery, adapter).Validate
 }
 
 func (k *cluster) namespaced(kind schema.GroupKind) bool {

@@ -12,7 +12,7 @@
 //	applyset plan -f app/ --live live.json --field-manager kubectl --adopt
 //
 // Apply carries the plan out with server-side apply, waits for what other objects depend on, and reports which
-// objects are applied and healthy. It keeps no state but a label and an annotation on each object, so it can
+// objects are applied and healthy. It keeps no state but a label and two annotations on each object, so it can
 // be killed at any point and run again.
 //
 //	applyset apply -f app/ --name shop --prune --wait
@@ -27,8 +27,9 @@
 //	-o, --output FORMAT      text, json or mermaid
 //	    --field-manager NAME the manager that applies; by default, applyset
 //	    --name NAME          the set, which owns its objects; by default, the field manager
-//	    --adopt              take over objects that exist and belong to no set
+//	    --adopt              take over objects that belong to no set, and the fields of kubectl apply
 //	    --adopt-from NAME    as --adopt, and also those that belong to this other set
+//	    --former-manager M   take over the fields of manager M, such as helm; may be repeated
 //	    --prune              delete the set's objects, of any kind, that have left the manifests
 //	    --allow-empty        accept an empty set, and so prune everything
 //	    --approve TOKEN      lift the hold that shows this token; may be repeated
@@ -36,11 +37,13 @@
 //
 // Those of apply alone are:
 //
-//	--wait                   until every object is healthy, and every pruned one is gone
+//	--wait                   until every object is healthy, and every pruned one is gone; what Pods
+//	                         use is pruned only once their rollouts have ended
 //	--timeout DURATION       how long to wait in all; by default, 5m
 //	--watch                  go on until interrupted: follow the files, and repair drift
 //	--interval DURATION      the pause between passes; by default, 2s
 //
-// Plan exits with 0 whenever it made a plan. Apply exits with 0 if nothing failed or was held. Both exit with
+// Plan exits with 0 whenever it made a plan. Apply exits with 0 if every object was made, and nothing failed or
+// was held; it writes nothing if a manifest has a field or a version that the server lacks. Both exit with
 // 1 after an error, and with 2 for a wrong command line.
 package main

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -47,9 +48,22 @@ func (c *command) readLive() (files, error) {
 	return live, nil
 }
 
-func (f files) configure(context.Context, []schema.GroupKind) kube.Config {
+func (f files) configure(context.Context, []kube.Object) kube.Config {
 	crds := slices.DeleteFunc(slices.Clone(f), func(obj kube.Object) bool { return kindOf(obj) != definitionKind })
 	return kube.Config{Namespace: metav1.NamespaceDefault, CRDs: crds}
+}
+
+// validator only suspects a field or a version that the adapter does not know, as the server may be newer.
+func (files) validator(adapter *kube.Adapter) func(kube.Object) error {
+	return func(obj kube.Object) error {
+		if err := adapter.Validate(obj); err != nil {
+			return err
+		}
+		if err := adapter.ValidateStrictly(obj); err != nil {
+			return errors.New(err.Error()) // which no longer wraps ErrInvalidObject
+		}
+		return nil
+	}
 }
 
 func (f files) namespaced(kind schema.GroupKind) bool {

@@ -30,7 +30,7 @@ func TestHistoriesE2E(t *testing.T) {
 	server := kubetest.Start(t, scheme.Scheme)
 	server.RunBuiltin(t, "deployment", "replicaset", "statefulset", "job", "ttl-after-finished", "garbagecollector",
 		"serviceaccount", "clusterrole-aggregation", "persistentvolume-binder")
-	for topic, histories := range map[string][]history{"ownership": ownershipHistories, "waiting": waitingHistories} {
+	for topic, histories := range map[string][]history{"ownership": ownershipHistories, "fields": fieldHistories, "waiting": waitingHistories} {
 		for i, h := range histories {
 			t.Run(topic+"/"+h.name, func(t *testing.T) {
 				t.Parallel()

@@ -153,6 +153,13 @@ func TestBadManifests(t *testing.T) {
 	}
 }
 
+func TestAFieldThatIsUnknownOfflineIsAWarning(t *testing.T) {
+	out := applyset(t, "plan", "-f", file(t, strings.Replace(web, "replicas", "replica", 1)), "--live", file(t, liveSettings("")))
+	assert.Zero(t, out.code)
+	assert.Regexp(t, `warning: .*app.yaml:2: document 1: .*spec.replica\b`, out.stderr)
+	assert.Contains(t, out.stdout, "1 to create")
+}
+
 func TestWrongCommandLines(t *testing.T) {
 	for line, want := range map[string]string{
 		"":                                   "plan or apply",
@@ -168,6 +175,7 @@ func TestWrongCommandLines(t *testing.T) {
 		"apply -f a --prune":                 "--prune needs --name",
 		"apply -f a --name a --adopt-from a": "another set",
 		"apply -f a --name a/b":              "cannot name a set",
+		"apply -f a --former-manager=":       "must not be empty",
 		"apply -f a --interval 0s":           "must be positive",
 	} {
 		t.Run(line, func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/plan"
 )
@@ -26,7 +27,7 @@ type options struct {
 
 	fieldManager, name, adoptFrom string
 	adopt, prune, allowEmpty      bool
-	approve, createOnly           []string
+	approve, createOnly, former   []string
 
 	wait, watch       bool
 	timeout, interval time.Duration
@@ -43,8 +44,9 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVarP(&o.output, "output", "o", "text", "text, json or mermaid")
 	f.StringVar(&o.fieldManager, "field-manager", "applyset", "the manager that applies")
 	f.StringVar(&o.name, "name", "", "the set, which owns its objects (default: the field manager)")
-	f.BoolVar(&o.adopt, "adopt", false, "take over objects that exist and belong to no set")
+	f.BoolVar(&o.adopt, "adopt", false, "take over objects that belong to no set, and the fields of kubectl apply")
 	f.StringVar(&o.adoptFrom, "adopt-from", "", "as --adopt, and also those that belong to this other set")
+	f.StringArrayVar(&o.former, "former-manager", nil, "take over the fields of this manager, and remove those that no manifest states")
 	f.BoolVar(&o.prune, "prune", false, "delete the set's objects, of any kind, that have left the manifests")
 	f.BoolVar(&o.allowEmpty, "allow-empty", false, "accept an empty set, and so prune everything")
 	f.StringArrayVar(&o.approve, "approve", nil, "lift the hold that shows this token")
@@ -89,6 +91,8 @@ func (o *options) parse(args []string) error {
 		return fmt.Errorf("-o %q: the formats are text, json and mermaid", o.output)
 	case o.fieldManager == "":
 		return errors.New("--field-manager must not be empty")
+	case slices.Contains(o.former, ""):
+		return errors.New("--former-manager must not be empty")
 	case len(nameFaults) > 0 && len(o.live) == 0:
 		return fmt.Errorf("%q cannot name a set, so give another --name: %s", o.name, nameFaults[0])
 	case o.adoptFrom == o.name:
@@ -136,8 +140,17 @@ func (o *options) rules() (map[string][]diff.Rule, error) {
 	return rules, nil
 }
 
+func (o *options) adopts() bool { return o.adopt || o.adoptFrom != "" }
+
+func (o *options) formerManagers() []string {
+	if o.adopts() {
+		return append(slices.Clip(o.former), kube.ClientSideApply)
+	}
+	return o.former
+}
+
 func (o *options) planOptions() plan.Options {
-	options := plan.Options{Owner: o.name, Adopt: o.adopt || o.adoptFrom != "", Prune: o.prune, AllowEmpty: o.allowEmpty}
+	options := plan.Options{Owner: o.name, Adopt: o.adopts(), Prune: o.prune, AllowEmpty: o.allowEmpty}
 	for _, token := range o.approve {
 		options.Approve = append(options.Approve, plan.Approval(token))
 	}

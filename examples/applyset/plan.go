@@ -1,11 +1,6 @@
 package main
 
-import (
-	"context"
-
-	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/plan"
-)
+import "context"
 
 func (c *command) plan(ctx context.Context) error {
 	manifests, err := c.readManifests()
@@ -31,10 +26,10 @@ func (c *command) plan(ctx context.Context) error {
 	if err := d.make(ctx, w, c.complain); err != nil {
 		return err
 	}
-	p := d.plan
-	// Where there is a live object, a manifest that does not fit is a hold in the plan.
-	if err := s.validate(func(key desired.Key) bool { return p.Outcome(key) == plan.OutcomeCreate }); err != nil {
-		return err
+	doubts, faults := s.validate(w, d.plan.Held())
+	if faults != nil {
+		return faults
 	}
-	return c.printPlan(p)
+	c.complain("warning", doubts)
+	return c.printPlan(d.plan)
 }

@@ -20,8 +20,11 @@ import (
 
 // A world is where the live objects are: a cluster, or files.
 type world interface {
-	// configure says what the world knows: its default namespace, its release, and the CRDs of some kinds.
-	configure(ctx context.Context, kinds []schema.GroupKind) kube.Config
+	// configure says what the world knows: its default namespace, its release, and the CRDs of some objects.
+	configure(ctx context.Context, objects []kube.Object) kube.Config
+
+	// validator returns a check of manifests. An error that does not wrap kube.ErrInvalidObject is only a doubt.
+	validator(adapter *kube.Adapter) func(kube.Object) error
 
 	// namespaced reports whether a kind is known to have namespaces.
 	namespaced(kind schema.GroupKind) bool
@@ -101,23 +104,19 @@ func (c *command) newSet(ctx context.Context, manifests []manifest.Manifest, w w
 
 // newAdapter prefers a CRD among the manifests to the live one, as it is applied before its objects are.
 func (c *command) newAdapter(ctx context.Context, manifests []manifest.Manifest, w world) (*kube.Adapter, error) {
-	var kinds []schema.GroupKind
-	var crds []kube.Object
+	var objects, crds []kube.Object
 	for _, m := range manifests {
-		kind := kindOf(m.Object)
-		if !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
-		}
-		if kind == definitionKind {
+		if objects = append(objects, m.Object); kindOf(m.Object) == definitionKind {
 			if _, err := kube.New(kube.Config{FieldManager: c.fieldManager, CRDs: []kube.Object{m.Object}}); err != nil {
 				return nil, fmt.Errorf("%v: %w", m.Source, err)
 			}
 			crds = append(crds, m.Object)
 		}
 	}
-	config := w.configure(ctx, kinds)
+	config := w.configure(ctx, objects)
 	config.FieldManager, config.Namespace = c.fieldManager, cmp.Or(c.namespace, config.Namespace)
 	config.OwnerLabel, config.CRDs = setLabel, append(config.CRDs, crds...)
+	config.FormerManagers = c.formerManagers()
 	return kube.New(config)
 }
 
@@ -154,17 +153,4 @@ func (s *set) located(err error) error {
 		return fmt.Errorf("%v: %w", s.sources[fault.Key], err)
 	}
 	return err
-}
-
-// validate checks the chosen manifests against their schemas.
-func (s *set) validate(chosen func(desired.Key) bool) error {
-	var faults []error
-	for r := range s.spec.All() {
-		if obj, ok := r.Value.(kube.Object); ok && chosen(r.Key) {
-			if err := s.adapter.Validate(obj); err != nil {
-				faults = append(faults, fmt.Errorf("%v: %w", s.sources[r.Key], err))
-			}
-		}
-	}
-	return errors.Join(faults...)
 }
