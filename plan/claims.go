@@ -89,7 +89,7 @@ func (b *builder) newClaims(s *slot) (claims []string) {
 	}
 	wanted := g.claims(s.member, in.ordinal)
 	switch {
-	case renames && in.is(moved): // it takes its new name, even if it is kept
+	case renames: // it takes its new name, even if it is kept
 	case (s.held != nil || in.keptDiverged()) && in.is(recorded):
 		wanted = in.record().Claims // it stays as it was made
 	case s.arrives() && w.strategy == CreateFirst && g.surgesByOrdinal() && in.ordinal == s.ordinal:

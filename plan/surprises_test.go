@@ -297,3 +297,12 @@ func TestNothingWaitsForWhatStaysStopped(t *testing.T) {
 		{Name: "but what runs goes on", Previous: spec(1, desired.Running), Desired: spec(1, desired.Stopped), Want: "1 stop run/db: run-state"},
 	})
 }
+
+func TestARenameOfWhatIsKeptWaitsForItsClaims(t *testing.T) {
+	table(t, []plantest.Case{{
+		Previous: resources{res("swap/a", 1), res("df/b", 1, claims("80"))}, Desired: resources{res("swap/a", 2, claims("80"))},
+		Disturb: on("swap/a", func(in *observe.Instance) { in.Temporary, in.Phase = true, observe.Stopped }),
+		Options: plan.Options{Owner: "us", Keep: keys("swap/a")},
+		Want:    "held swap/a: claim-conflict",
+	}})
+}

@@ -92,11 +92,13 @@ func (t *turbulence) change(next Case) (err error) {
 	return t.approve(snapshot)
 }
 
-// unlistable returns a kind whose instances hold nothing, since nobody could know what they do.
+// unlistable returns a kind whose instances hold nothing, and are there for all
+// that hold them: no plan could know otherwise.
 func (t *turbulence) unlistable() (kinds []desired.Key) {
 	kind := t.Kinds[t.IntN(len(t.Kinds))].Name
 	entangled := func(in observe.Instance) bool {
-		return in.Key.Kind == kind && (len(in.Links)+len(in.Claims) > 0 || !present(&in))
+		return in.Key.Kind == kind && (len(in.Links)+len(in.Claims) > 0 || !present(&in)) ||
+			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.On.Kind == kind && t.model.resolve(l) == nil })
 	}
 	there := slices.ContainsFunc(t.model.objects, func(in observe.Instance) bool { return in.Key.Kind == kind })
 	if there && len(t.views) == 1 && !slices.ContainsFunc(t.model.objects, entangled) {
