@@ -193,7 +193,7 @@ func (a *audit) isOurs(in *observe.Instance) bool {
 // contentFollowed checks that the old instance of what is replaced create first
 // outlasts a held instance that was written with its content.
 func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
-	if op.Action != plan.Delete || r.Replicas != nil || subject == nil || subject.Temporary || len(subject.Claims) > 0 || len(holding(subject.Links)) > 0 {
+	if op.Action != plan.Delete || r.Replicas != nil || subject == nil || subject.Temporary {
 		return nil
 	}
 	old := recordOf(subject)
@@ -207,7 +207,7 @@ func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject
 	for _, h := range a.plan.Held() {
 		dependent, _ := a.spec.Get(h.Key)
 		tracks := slices.ContainsFunc(needsOf(&dependent, h.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Content })
-		if in := find(a.after, h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && h.Code == plan.HoldNeedsApproval {
+		if in := find(a.after, h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && find(a.start, h.Target) != nil {
 			return fmt.Errorf("%s tracks its content, and is held", describe(in))
 		}
 	}

@@ -96,6 +96,11 @@ func (t *turbulence) change(next Case) (err error) {
 // that hold them: no plan could know otherwise.
 func (t *turbulence) unlistable() (kinds []desired.Key) {
 	kind := t.Kinds[t.IntN(len(t.Kinds))].Name
+	for _, in := range t.model.objects {
+		if _, wanted := t.spec.Get(in.Key); !wanted && t.oneIn(2) {
+			kind = in.Key.Kind
+		}
+	}
 	entangled := func(in observe.Instance) bool {
 		return in.Key.Kind == kind && (len(in.Links)+len(in.Claims) > 0 || !present(&in)) ||
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.On.Kind == kind && t.model.resolve(l) == nil })
@@ -129,13 +134,6 @@ func (t *turbulence) pass() (p *plan.Plan, eventful bool, err error) {
 func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
 	world := t.model.observe()
 	a := audit{scenario: t.scenario, plan: p, seen: t.views[0], start: world, after: world, put: map[desired.Key]bool{}}
-	// A tracker knows only of writes that are reported. The cache must show all else.
-	mustCatchUp := false
-	defer func() {
-		if mustCatchUp {
-			t.catchUp()
-		}
-	}()
 	do := plan.Tracked(&t.tracker, func() time.Time { return t.now }, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 		done, err := t.model.do(ctx, op)
 		if err == nil && !op.BestEffort && t.oneIn(12) {
@@ -165,8 +163,9 @@ func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
 			return false, fmt.Errorf("%v is refused: %w", op, err)
 		}
 		a.before, a.after = a.after, t.model.observe()
-		t.views = append(t.views, a.after)
-		mustCatchUp = mustCatchUp || err != nil || op.Action == plan.Await
+		if t.views = append(t.views, a.after); err != nil || op.Action == plan.Await {
+			t.catchUp() // a tracker knows only of writes that are reported, so the cache must show all else
+		}
 		eventful = eventful || op.Action != plan.Await && op.Action != plan.Run
 		if promise, err := a.check(&op); err != nil {
 			return false, fmt.Errorf("broken promise: %v: %v: %w", promise, op, err)

@@ -33,7 +33,9 @@ type generator struct {
 	sets, claims, guards, oddities, modes bool
 
 	// Some faults take several features at once, which these make common.
-	contents, restarts, surges bool
+	contents, restarts, surges, removals bool
+
+	calm bool // only counts change, and what is there
 }
 
 func (g *generator) odds(n int) bool { return g.IntN(n) == 0 }
@@ -48,6 +50,8 @@ func Generate(seed uint64) plantest.Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
 	g.sets, g.claims, g.guards, g.oddities, g.modes = g.odds(2), g.odds(3), g.odds(3), g.odds(3), g.odds(4)
 	g.contents, g.restarts, g.surges = g.odds(6), g.odds(8), g.odds(8)
+	g.removals, g.calm = g.odds(6), g.contents && g.odds(2)
+	g.oddities, g.modes = g.oddities && !g.calm, g.modes && !g.calm
 	g.sets, g.guards = g.sets || g.contents || g.restarts || g.surges, g.guards || (g.contents || g.restarts) && g.odds(2)
 	for i := range 2 + g.IntN(6) {
 		name := string(rune('a' + i))
@@ -84,6 +88,9 @@ func (g *generator) kind(name string) plan.Kind {
 		SyncDelete: !g.odds(3),
 		HoldsData:  g.guards && g.odds(5),
 		Record:     pick(g, plan.Rewritable, plan.Rewritable, plan.Rewritable, plan.WriteOnce, plan.NoRecord),
+	}
+	if g.contents && g.odds(2) {
+		k.Replace = plan.CreateFirst
 	}
 	k.Stamps = k.Record == plan.Rewritable && g.odds(2)
 	if k.Record == plan.Rewritable && g.odds(5) {
@@ -141,6 +148,9 @@ func (g *generator) graph() (resources []desired.Resource) {
 }
 
 func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int) (needs []desired.Need) {
+	if g.calm {
+		earlier, odds = earlier[max(len(earlier)-1, 0):], 1 // a chain
+	}
 	for _, on := range earlier {
 		if g.odds(odds) {
 			needs = append(needs, desired.Need{
@@ -148,6 +158,9 @@ func (g *generator) needs(key desired.Key, earlier []desired.Resource, odds int)
 				Ready: g.odds(4), Optional: g.odds(8), Content: g.odds(8) || g.contents && !g.odds(4),
 				Restart: g.kindOf(key).Startable && (g.odds(3) || g.restarts),
 			})
+			if g.calm {
+				needs[len(needs)-1].Link = desired.Uses // nothing can be bound to an empty set
+			}
 		}
 	}
 	return needs
@@ -202,13 +215,16 @@ func (g *generator) member(key desired.Key, ordinal int, earlier []desired.Resou
 
 // changed returns a value in which at most one field differs.
 func (g *generator) changed(v thing) thing {
+	if g.calm {
+		return v
+	}
 	*pick(g, new(int), new(int), new(int), &v.Later, &v.Soft, &v.Warm, &v.Hard, &v.Hard) += 2
 	return v
 }
 
 // toggle may add or remove a field. Only a record shows that, so it must have one.
 func (g *generator) toggle(key desired.Key, v *thing) {
-	if field := pick(g, &v.Extra, &v.Secret); g.odds(5) && !g.oddities && g.kindOf(key).Record == plan.Rewritable {
+	if field := pick(g, &v.Extra, &v.Secret); g.odds(5) && !g.oddities && !g.calm && g.kindOf(key).Record == plan.Rewritable {
 		*field = 1 - *field
 	}
 }
@@ -223,7 +239,7 @@ func Next(c plantest.Case, seed uint64) []desired.Resource {
 func (g *generator) edit(previous []desired.Resource) (resources []desired.Resource) {
 	gone := map[desired.Key]bool{}
 	for _, r := range previous {
-		if gone[r.Key] = g.odds(8); gone[r.Key] {
+		if gone[r.Key] = g.odds(8) || g.removals && g.odds(3); gone[r.Key] {
 			continue
 		}
 		v := g.changed(r.Value.(thing))
@@ -233,9 +249,11 @@ func (g *generator) edit(previous []desired.Resource) (resources []desired.Resou
 		g.toggle(r.Key, &v)
 		r.Value = v
 		keep := func(needs []desired.Need) []desired.Need {
-			return slices.DeleteFunc(slices.Clone(needs), func(n desired.Need) bool { return gone[n.On] && !n.Optional || g.odds(12) })
+			return slices.DeleteFunc(slices.Clone(needs), func(n desired.Need) bool { return gone[n.On] && !n.Optional || g.odds(12) && !g.calm })
 		}
-		r.Needs = append(keep(r.Needs), g.needs(r.Key, resources, 12)...)
+		if r.Needs = keep(r.Needs); !g.calm {
+			r.Needs = append(r.Needs, g.needs(r.Key, resources, 12)...)
+		}
 		if r.Replicas != nil {
 			set := *r.Replicas
 			set.Members = slices.DeleteFunc(slices.Clone(set.Members), func(desired.Member) bool { return g.odds(8) })
