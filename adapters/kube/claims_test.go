@@ -45,6 +45,9 @@ func TestServicesClaimPortsAndAddresses(t *testing.T) {
 	require.NotEmpty(t, held)
 	assert.Equal(t, `Service/ns/a: claim-conflict: "node port 30080" is taken by Service/ns/strangers`, held[0].String())
 
+	exchange := planned(t, a, parseAll(t, service("a", port), service("b", otherPort)), asWritten(t, a, service("a", otherPort), service("b", port)))
+	assert.Contains(t, compact(exchange), "claim-conflict")
+
 	resources, err := a.Resources(parseAll(t, service("a", port), service("b", port))...)
 	require.NoError(t, err)
 	_, err = a.Spec(resources...)

@@ -18,9 +18,12 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
+const asTheFirstReleaseWroteIt = `labels: {owner.reconplan/planner: shop}, managedFields: [{manager: planner, operation: Apply}],
+	annotations: {reconplan/record: 'r1{o=shop;d=v1-a76nwt2xqqdprqlmikwltwu47cjba5t7z4v6uptiyjkf5rbrbzfa;h=rimd5ufg}'}`
+
 func TestPlans(t *testing.T) {
 	const (
-		ours      = `labels: {owner.reconplan/planner: shop}, managedFields: [{manager: planner, operation: Apply}]`
+		ours      = asTheFirstReleaseWroteIt
 		namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: ns, ` + ours + `}}`
 		crd       = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com, ` + ours + `},
 			spec: {group: example.com, names: {kind: Gadget}, scope: Namespaced}}`
@@ -55,7 +58,7 @@ func TestPlans(t *testing.T) {
 		{"so does our controller reference", []string{other}, []string{service(controlledBy("boss"))}, create + "2 delete Service/ns/s after 1: pruned"},
 		{"another controller outranks the label", []string{other}, []string{service(ours + ", " + controlledBy("rival"))}, create},
 		{"a record alone does not", []string{other}, []string{service(`annotations: {reconplan/record: '` + record + `'}`)}, create},
-		{"Endpoints only echo a Service's label", []string{other}, []string{strings.Replace(service(ours), "Service", "Endpoints", 1)}, create},
+		{"Endpoints only echo a Service's label", []string{other}, []string{strings.Replace(service(`labels: {owner.reconplan/planner: shop}`), "Service", "Endpoints", 1)}, create},
 		{"a terminating object is awaited", []string{service("")}, []string{service(ours + `, deletionTimestamp: "2025-01-01T00:00:00Z"`)},
 			"1 await Service/ns/s gone: terminating\n2 create Service/ns/s after 1: missing"},
 		{"a StatefulSet that takes its claims along is protected", []string{other}, []string{`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, ` + ours + `},
@@ -93,7 +96,7 @@ func TestManifestHasOurMarksAndKeepsCreateOnlyPaths(t *testing.T) {
 }
 
 func TestApprovalDoesNotDeleteWhatIsLivedIn(t *testing.T) {
-	const ours = `labels: {owner.reconplan/planner: shop}, managedFields: [{manager: planner, operation: Apply}]`
+	const ours = asTheFirstReleaseWroteIt
 	a := newAdapter(t)
 	planner, err := a.Planner()
 	require.NoError(t, err)

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +37,7 @@ func (a *Adapter) attribute(in *observe.Instance, obj Object, owner Owner) {
 	default:
 		in.Controller = controller.Kind + "/" + controller.Name
 	}
-	if writtenOn == "" && in.Owner != "" && (in.Owner == owner.Name || owner.Name == "") && !a.hasApplied(obj) {
+	if writtenOn == "" && in.Owner != "" && (in.Owner == owner.Name || owner.Name == "") {
 		a.weighLabel(in, obj, owner)
 	}
 	// A record alone does not make it the owner's: someone has taken the label off, or another tool uses the same name.
@@ -48,24 +50,65 @@ func (a *Adapter) attribute(in *observe.Instance, obj Object, owner Owner) {
 	}
 }
 
-// hasApplied reports whether an object's managedFields show an apply of ours. It is the proof for most of what
-// the first release wrote, so it decodes nothing.
-func (a *Adapter) hasApplied(obj Object) bool {
-	if u, ok := obj.(runtime.Unstructured); ok {
-		return slices.ContainsFunc(object.List(u.UnstructuredContent(), "metadata", "managedFields"), func(entry any) bool {
-			return object.String(entry, "manager") == a.config.FieldManager &&
-				object.String(entry, "operation") == string(metav1.ManagedFieldsOperationApply) && object.String(entry, "subresource") == ""
-		})
-	}
-	return slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == a.config.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
-	})
+// A writer is an entry of an object's managedFields, as far as it bears on whose the object is.
+type writer struct {
+	manager    string
+	applied    bool // to the object itself, and not to its status
+	ownsRecord bool
 }
 
-// weighLabel decides on an object that has the owner's label, no [ObjectAnnotation], and no apply of ours.
-// The first release may have stamped it, or written it under another field manager. Otherwise it is a copy.
+const recordField = "f:" + RecordAnnotation
+
+// writersOf decodes nothing, as it is asked about every object that the first release wrote.
+func writersOf(obj Object) iter.Seq[writer] {
+	const apply = metav1.ManagedFieldsOperationApply
+	return func(yield func(writer) bool) {
+		if u, ok := obj.(runtime.Unstructured); ok {
+			for _, entry := range object.List(u.UnstructuredContent(), "metadata", "managedFields") {
+				applied := object.String(entry, "operation") == string(apply) && object.String(entry, "subresource") == ""
+				ownsRecord := object.Get(entry, "fieldsV1", "f:metadata", "f:annotations", recordField) != nil
+				if !yield(writer{object.String(entry, "manager"), applied, ownsRecord}) {
+					return
+				}
+			}
+			return
+		}
+		for _, entry := range obj.GetManagedFields() {
+			var fields []byte
+			if entry.FieldsV1 != nil {
+				fields, _ = entry.FieldsV1.MarshalJSON() // if it cannot be read, it proves nothing
+			}
+			if !yield(writer{entry.Manager, entry.Operation == apply && entry.Subresource == "", bytes.Contains(fields, []byte(recordField))}) {
+				return
+			}
+		}
+	}
+}
+
+// hasApplied reports whether an object's managedFields show an apply of ours. They can be copied too, but whoever
+// creates the copy then takes the record from us.
+func (a *Adapter) hasApplied(obj Object) bool {
+	var applied, weOwnRecord, othersOwnRecord bool
+	for w := range writersOf(obj) {
+		if w.manager == a.config.FieldManager {
+			applied, weOwnRecord = applied || w.applied, weOwnRecord || w.ownsRecord
+		} else {
+			othersOwnRecord = othersOwnRecord || w.ownsRecord
+		}
+	}
+	return applied && (weOwnRecord || !othersOwnRecord)
+}
+
+// weighLabel decides on an object that has the owner's label and no [ObjectAnnotation]. The first release may have
+// applied it, stamped it, or written it under another field manager. Otherwise the label is a copy.
 func (a *Adapter) weighLabel(in *observe.Instance, obj Object, owner Owner) {
 	const doubt = "its owner label may have been copied from another object"
+	if a.hasApplied(obj) {
+		if in.Record == "" { // every write of a plan has one, so something else uses the same field manager
+			in.Doubt = doubt + ": it has no record"
+		}
+		return
+	}
 	entries := obj.GetManagedFields()
 	if len(entries) == 0 {
 		in.Doubt = doubt + ": it has neither the annotation " + ObjectAnnotation + " nor managedFields"
@@ -73,7 +116,7 @@ func (a *Adapter) weighLabel(in *observe.Instance, obj Object, owner Owner) {
 	}
 	for _, entry := range entries {
 		switch fields := fieldsOf(entry); {
-		case object.Get(fields, "f:metadata", "f:annotations", "f:"+RecordAnnotation) == nil:
+		case object.Get(fields, "f:metadata", "f:annotations", recordField) == nil:
 		case entry.Manager == a.config.FieldManager && len(fields) == 1: // a stamp writes nothing but metadata
 			in.Doubt = ""
 			return

@@ -89,25 +89,27 @@ func TestWhoseObjectItIs(t *testing.T) {
 		metadata string
 		want     fate
 	}{
-		"the mark names it":                     {label + marked("ConfigMap/ns/c"), ours},
-		"restored from a backup":                {label + marked("ConfigMap/ns/c") + by("velero", "Update", marks), ours},
-		"a copy under another name":             {label + marked("ConfigMap/ns/d"), strangers},
-		"a copy in another namespace":           {label + marked("ConfigMap/other/c"), strangers},
-		"a copy of another kind":                {label + marked("Secret/ns/c"), strangers},
-		"a copy with our managedFields too":     {label + marked("ConfigMap/ns/d") + by("planner", "Apply", marks), strangers},
-		"a copy that we control":                {label + marked("ConfigMap/ns/d") + controlled, ours},
-		"the mark without the label":            {marked("ConfigMap/ns/c"), strangers},
-		"applied by the first release":          {label + recorded + by("planner", "Apply", marks), ours},
-		"stamped by the first release":          {label + recorded + by("planner", "Update", marks), ours},
-		"applied under another field manager":   {label + recorded + by("former", "Apply", marks), doubtful},
-		"without a mark or managedFields":       {label + recorded, doubtful},
-		"a copy of what the first release made": {label + recorded + by("replicator", "Update", marks), strangers},
-		"a copy that our own program created":   {label + recorded + by("planner", "Update", marks+`, "f:data": {}`), strangers},
-		"a label that kubectl expose copied":    {label + by("kubectl-expose", "Update", `"f:data": {}`), strangers},
-		"we have only applied its status":       {label + by("planner, subresource: status", "Apply", `"f:status": {}`), strangers},
-		"kubectl has taken it into an ApplySet": {inSet + marked("ConfigMap/ns/c") + by("kubectl", "Apply", setLabel), strangers},
-		"we have stated the ApplySet's label":   {inSet + marked("ConfigMap/ns/c") + by("planner", "Apply", setLabel), ours},
-		"we control a member of an ApplySet":    {inSet + controlled + by("kubectl", "Apply", setLabel), ours},
+		"the mark names it":                       {label + marked("ConfigMap/ns/c"), ours},
+		"restored from a backup":                  {label + marked("ConfigMap/ns/c") + by("velero", "Update", marks), ours},
+		"a copy under another name":               {label + marked("ConfigMap/ns/d"), strangers},
+		"a copy in another namespace":             {label + marked("ConfigMap/other/c"), strangers},
+		"a copy of another kind":                  {label + marked("Secret/ns/c"), strangers},
+		"a copy with our managedFields too":       {label + marked("ConfigMap/ns/d") + by("planner", "Apply", marks), strangers},
+		"a copy that we control":                  {label + marked("ConfigMap/ns/d") + controlled, ours},
+		"the mark without the label":              {marked("ConfigMap/ns/c"), strangers},
+		"applied by the first release":            {label + recorded + by("planner", "Apply", marks), ours},
+		"stamped by the first release":            {label + recorded + by("planner", "Update", marks), ours},
+		"applied under another field manager":     {label + recorded + by("former", "Apply", marks), doubtful},
+		"applied under our name by other code":    {label + by("planner", "Apply", `"f:data": {}`), fate{"held ConfigMap/ns/c: protected", true}},
+		"a copy that has kept some of our fields": {label + recorded + strings.Replace(by("replicator", "Update", marks), "[", "[{manager: planner, operation: Apply}, ", 1), strangers},
+		"without a mark or managedFields":         {label + recorded, doubtful},
+		"a copy of what the first release made":   {label + recorded + by("replicator", "Update", marks), strangers},
+		"a copy that our own program created":     {label + recorded + by("planner", "Update", marks+`, "f:data": {}`), strangers},
+		"a label that kubectl expose copied":      {label + by("kubectl-expose", "Update", `"f:data": {}`), strangers},
+		"we have only applied its status":         {label + by("planner, subresource: status", "Apply", `"f:status": {}`), strangers},
+		"kubectl has taken it into an ApplySet":   {inSet + marked("ConfigMap/ns/c") + by("kubectl", "Apply", setLabel), strangers},
+		"we have stated the ApplySet's label":     {inSet + marked("ConfigMap/ns/c") + by("planner", "Apply", setLabel), ours},
+		"we control a member of an ApplySet":      {inSet + controlled + by("kubectl", "Apply", setLabel), ours},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBothForms(t, `{apiVersion: v1, kind: ConfigMap, metadata: {`+tt.metadata+`name: c, namespace: ns, uid: u}}`, func(live kube.Object) {
@@ -119,6 +121,16 @@ func TestWhoseObjectItIs(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestApprovalLiftsADoubt(t *testing.T) {
+	a, live := newAdapter(t), parseAll(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, uid: u, labels: {owner.reconplan/planner: shop}}}`)
+	held := planned(t, a, nil, live).Held()
+	require.Len(t, held, 1)
+	assert.Contains(t, held[0].Message, "its owner label may have been copied")
+	p, err := tryPlan(t, a, nil, live, plan.Options{Owner: owner, Prune: true, AllowEmpty: true, Approve: []plan.Approval{held[0].Approval}})
+	require.NoError(t, err)
+	assert.Equal(t, "1 delete ConfigMap/ns/c: pruned", compact(p))
 }
 
 func TestAMemberOfAnApplySetIsNotAdopted(t *testing.T) {

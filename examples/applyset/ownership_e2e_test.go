@@ -177,13 +177,18 @@ func upgrades(s *story) {
 	s.settles(set, "--prune")
 	assert.Equal(s, []string{s.text("PATCH /api/v1/namespaces/$NS/services/web")}, s.takeWrites(), "its record learns of the port")
 
-	twin := with(password, "name: password", "name: twin")
+	twin, clone := with(password, "name: password", "name: twin"), with(password, "name: password", "name: clone")
 	s.copyMarks(password, twin, true)
+	whole := s.live(password) // with its managedFields
+	whole.SetName("clone")
+	whole.SetResourceVersion("")
+	require.NoError(s, s.Client.Create(s.Context(), whole, stranger))
 	s.apply(nil, "--prune", "--allow-empty")
 	for _, document := range set {
 		assert.Nil(s, s.live(document))
 	}
 	assert.NotNil(s, s.live(twin))
+	assert.NotNil(s, s.live(clone))
 }
 
 func failsIfNeverMade(s *story) {
