@@ -5,7 +5,7 @@ TOOLS   := $(CURDIR)/.tools
 # The race detector needs a C compiler. Kubernetes takes minutes to compile,
 # so all checks use the same flags, and share one build of it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-test e2e lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
+test test-next e2e e2e-kubernetes lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
 
 # Programs come from conda-forge, unless these say where they are.
 export KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
@@ -14,15 +14,38 @@ GOLANGCI_LINT             ?= $(TOOLS)/golangci-lint-2.12.2/bin/golangci-lint
 
 in_each_module = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
 
-.PHONY: test e2e lint bench api api-baseline installs portable
+.PHONY: test test-next e2e e2e-kubernetes e2e-releases lint bench api api-baseline installs portable
 
 test: ## Every module's tests. Needs no server. Vetting is left to lint.
 	$(call in_each_module,go test -vet=off ./...)
 
-e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server and Compose.
-	@set -e; for module in adapters/* examples; do \
-	  (cd $$module && go test -vet=off -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' -exec dirname {} \; | sort -u)); \
+# The adapter requires the oldest k8s.io that it supports. These are the newest.
+NEXT := $(patsubst %,k8s.io/%@v0.37.2,api apiextensions-apiserver apimachinery apiserver client-go kube-aggregator) sigs.k8s.io/controller-runtime@v0.25.3
+
+test-next: ## The Kubernetes adapter's tests with k8s.io v0.37. It works on a copy of go.mod.
+	mkdir -p $(TOOLS)/next && cp adapters/kube/go.mod adapters/kube/go.sum $(TOOLS)/next
+	go -C adapters/kube get -modfile $(TOOLS)/next/go.mod $(NEXT)
+	go -C adapters/kube test -modfile $(TOOLS)/next/go.mod -mod mod -vet=off ./...
+
+e2e_in = @set -e; for module in $(1); do \
+	  (cd $$module && go test -vet=off -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' $(2) -exec dirname {} \; | sort -u)); \
 	done
+
+e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server, the newest, and Compose.
+	$(call e2e_in,adapters/* examples)
+
+e2e-kubernetes: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Those of them that need the API server.
+	$(call e2e_in,adapters/kube examples,-not -path './compose/*')
+
+RELEASES ?= 1.31 1.32 1.33 1.34
+
+e2e-releases: $(RELEASES:%=$(TOOLS)/kubernetes-%/bin/kube-apiserver) ## The same, on each of RELEASES.
+	@set -e; for release in $(RELEASES); do \
+	  echo "== Kubernetes $$release"; $(MAKE) --no-print-directory e2e-kubernetes KUBEBUILDER_ASSETS=$(TOOLS)/kubernetes-$$release/bin; \
+	done
+
+$(TOOLS)/kubernetes-%/bin/kube-apiserver:
+	micromamba create -q -y -p $(TOOLS)/kubernetes-$* -c conda-forge kubernetes-server=$* kubernetes-client=$* etcd
 
 $(TOOLS)/kubernetes/bin/kube-apiserver:
 	micromamba create -q -y -p $(TOOLS)/kubernetes -c conda-forge kubernetes-server kubernetes-client etcd

@@ -23,6 +23,7 @@ require (
 )
 
 require (
+	github.com/go-logr/logr v1.4.3
 	github.com/reconplan/reconplan v0.0.0-20261225152938-8ed7d6e017ab
 	gomodules.xyz/jsonpatch/v2 v2.4.0
 )
@@ -39,7 +40,6 @@ require (
 	github.com/evanphx/json-patch/v5 v5.9.11 // indirect
 	github.com/felixge/httpsnoop v1.0.4 // indirect
 	github.com/fxamacker/cbor/v2 v2.9.0 // indirect
-	github.com/go-logr/logr v1.4.3 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/go-openapi/jsonpointer v0.21.0 // indirect
 	github.com/go-openapi/jsonreference v0.20.2 // indirect

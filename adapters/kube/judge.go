@@ -77,7 +77,7 @@ func (h *hearing) hear(desired, live Object, arena *convert.Arena) (plan.Finding
 func (h *hearing) read(desired, live Object, arena *convert.Arena) (err error) {
 	req := &h.request
 	*req = h.newRequest()
-	req.Written, req.Ignore = h.written, h.marks
+	req.Written, req.Edited, req.Ignore = h.written, h.recorded && !h.written, h.marks
 	if req.Desired, err = h.stated(desired, arena); err != nil {
 		return err
 	}

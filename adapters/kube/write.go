@@ -110,7 +110,9 @@ func (a *Adapter) requestFor(op plan.Operation) (req dryrun.Request, err error) 
 		return req, nil
 	}
 	var record observe.Record
-	req.Written = op.Action == plan.Update && op.Observed != nil && record.Parse(op.Observed.Record) == nil && record.Digest == op.Digest
+	if op.Action == plan.Update && op.Observed != nil && record.Parse(op.Observed.Record) == nil {
+		req.Written, req.Edited = record.Digest == op.Digest, record.Digest != op.Digest
+	}
 	req.Live, err = a.content(observed(op), nil)
 	return req, err
 }

@@ -44,7 +44,7 @@ func (e *Executor) withManagedFields(ctx context.Context, op plan.Operation, man
 		return op, nil
 	}
 	live := blankOf(manifest)
-	switch err := e.client.Get(ctx, client.ObjectKeyFromObject(live), live); {
+	switch err := e.getUncached(ctx, live); {
 	case apierrors.IsNotFound(err), err == nil && op.Version != "" && live.GetResourceVersion() != op.Version:
 		return op, e.notYet()
 	case err != nil:
@@ -75,7 +75,7 @@ func (e *Executor) unlessOvertaken(ctx context.Context, op plan.Operation, manif
 		return e.notYet()
 	}
 	live := blankOf(manifest)
-	if e.client.Get(ctx, client.ObjectKeyFromObject(live), live) == nil && live.GetResourceVersion() != op.Version {
+	if e.getUncached(ctx, live) == nil && live.GetResourceVersion() != op.Version {
 		return e.notYet()
 	}
 	return failure

@@ -86,8 +86,13 @@ func (e *Executor) update(ctx context.Context, op plan.Operation) (plan.Done, er
 	return e.done(obj), nil
 }
 
+// apply replaces obj with the result.
 func (e *Executor) apply(ctx context.Context, obj *unstructured.Unstructured) error {
-	return e.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj), e.fieldOwner(), client.ForceOwnership)
+	manifest := obj.DeepCopy()
+	if err := e.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj), e.fieldOwner(), client.ForceOwnership); err != nil {
+		return err
+	}
+	return e.noteOrder(ctx, manifest, obj)
 }
 
 func (e *Executor) fieldOwner() client.FieldOwner {

@@ -72,6 +72,11 @@ func (f *faults) otherPart(part any, at *field.Path) {
 		f.add(metavalidation.ValidateLabelSelector(p, metavalidation.LabelSelectorValidationOptions{}, at))
 	case *corev1.ServiceSpec:
 		f.service(p, at)
+	case *corev1.ConfigMap:
+		for key := range p.BinaryData {
+			_, twice := p.Data[key]
+			f.check(!twice, at.Child("data").Key(key), "is in binaryData too")
+		}
 	case *corev1.Secret:
 		for _, key := range secretKeys[p.Type] {
 			_, ok := p.Data[key]

@@ -18,8 +18,15 @@ func Admitted(req Request) (object.Map, error) {
 	if err != nil {
 		return nil, req.fail(ErrLive, err)
 	}
+	gvk := object.GVK(manifest)
+	if object.GVK(live) != gvk && !req.Catalog.Convert(live, gvk.Version) {
+		return manifest, nil
+	}
+	req.Desired, req.Live = manifest, live
+	req.admitOrder()
+	renames, known := req.Catalog.Renames(gvk)
 	for _, entry := range req.entries() {
-		if isOurs(entry, req.Manager) && entry.(object.Map)["apiVersion"] == manifest["apiVersion"] && live["apiVersion"] == manifest["apiVersion"] {
+		if isOurs(entry, req.Manager) && (object.Get(entry, "apiVersion") == manifest["apiVersion"] || known && len(renames) == 0) {
 			req.admit(part{owned: fieldsOf(entry), desired: manifest, live: live})
 		}
 	}

@@ -26,8 +26,9 @@ type Request struct {
 	Manager string
 	// Former are the managers whose fields it takes over.
 	Former []string
-	// Written says that the manager's last write to the live object was of this very manifest.
-	Written bool
+	// Written says that the manager's last write to the live object was of this very manifest, and Edited that it was
+	// of another. Both are false if that is not known.
+	Written, Edited bool
 	// Catalog supplies the schemas of custom kinds.
 	Catalog kinds.Catalog
 	// Ignore selects paths that the writer keeps as they are live.
@@ -133,7 +134,7 @@ func Apply(req Request) (Result, error) {
 	case t == nil:
 		result.Doubt = NoSchema
 		result.MovesOwnership = len(req.entries()) > 0 && !Applied(req, nil)
-	case !provablyUnchanged(req, t):
+	case req.Edited || !provablyUnchanged(req, t):
 		result, err = simulate(req, t, nil)
 	}
 	if err != nil {

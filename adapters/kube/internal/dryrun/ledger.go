@@ -124,6 +124,12 @@ func (l ledger) owned() *fieldpath.Set {
 	return all
 }
 
+// applied returns all that some manager has applied.
+func (l ledger) applied() *fieldpath.Set {
+	l.others = slices.DeleteFunc(slices.Clone(l.others), func(h holding) bool { return h.entry["operation"] != "Apply" })
+	return l.owned()
+}
+
 // managedFields writes the ledger back.
 func (l ledger) managedFields(manager, version string) ([]any, error) {
 	if l.ours.edited = true; l.ours.entry == nil {

@@ -3,6 +3,7 @@ package dryrun
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -113,11 +114,12 @@ func (s *simulation) attempt(l ledger) (_ *attempt, err error) {
 	if len(s.dropped) > 0 {
 		a.merged = withoutUnstated(a.merged, s.desired, s.dropped).(object.Map)
 	}
-	metadata := a.merged["metadata"] // null is as good as {} there
-	delete(a.merged, "metadata")
-	emptied := settleEmptied(s.t.Shape, s.live, s.desired, a.merged)
-	a.merged["metadata"] = metadata
-	a.needsPatch = builtin.Reset(s.live, a.merged) || emptied || s.keepsAcrossVersions(l)
+	var hadEmptyLists bool
+	a.merged, hadEmptyLists = s.withoutEmptyLists(l, a.merged)
+	body := maps.Clone(s.live)
+	delete(body, "metadata") // Null is as good as {} there.
+	emptied := settleEmptied(s.t.Shape, body, s.desired, a.merged)
+	a.needsPatch = builtin.Reset(s.live, a.merged) || emptied || hadEmptyLists || s.keepsAcrossVersions(l)
 	s.keepServerFields(a.merged)
 	if a.next, err = s.t.Store(a.merged, s.old); err != nil {
 		return nil, s.fail(ErrDesired, err)
@@ -170,6 +172,12 @@ func (s *simulation) read() (err error) {
 		delete(s.desired, "status")
 	}
 	keepIgnored(s.t.Shape, s.req.Ignore, nil, s.desired, s.live)
+	// The writer adds its own labels and annotations, even if the live object has none of them yet.
+	for _, name := range []string{"labels", "annotations"} {
+		if metadata := object.Child(s.desired, "metadata"); metadata != nil && metadata[name] == nil && s.req.Ignore.Overlaps(object.Fields("metadata", name)) {
+			metadata[name] = object.Map{}
+		}
+	}
 	s.setUnknownAside()
 	if len(s.req.entries()) == 0 {
 		s.doubt = NoManagedFields

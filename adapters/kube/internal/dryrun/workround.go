@@ -12,15 +12,15 @@ import (
 )
 
 // best applies under a ledger, and then under each edit of it that may bring the result nearer to a new object.
-// An edit is kept unless it makes the write dearer than an update, and dearer than it was.
+// An edit is kept if an update can then make the change, or if it makes the change cheaper.
 func (s *simulation) best(l ledger) (*attempt, error) {
 	a, err := s.attempt(l)
 	if err != nil {
 		return nil, err
 	}
-	for _, edit := range []func(*attempt) ledger{s.claimStaleDefaults, s.claimObstacles, s.releaseLockedNulls} {
+	for _, edit := range []func(*attempt) ledger{s.claimObstacles, s.claimStaleDefaults, s.releaseLockedNulls} {
 		if l := edit(a); !l.ours.fields.Equals(a.ledger.ours.fields) {
-			if b, err := s.attempt(l); err == nil && b.effect() <= max(a.effect(), rule.Update) {
+			if b, err := s.attempt(l); err == nil && (b.effect() <= rule.Update || b.effect() < a.effect()) {
 				a = b
 			}
 		}
@@ -28,10 +28,10 @@ func (s *simulation) best(l ledger) (*attempt, error) {
 	return a, nil
 }
 
-// unowned returns the greatest parts of the live object that nobody owns or states. The server has defaulted or
-// allocated them, or admission has added them.
-func (s *simulation) unowned(l ledger) []fieldpath.Path {
-	owned, found := l.owned().Union(s.stated), fieldpath.NewSet()
+// unowned returns the greatest parts of the live object that are not in a set. Of the fields that nobody owns, the
+// server has defaulted or allocated some, and admission has added the others.
+func (s *simulation) unowned(owned *fieldpath.Set) []fieldpath.Path {
+	found := fieldpath.NewSet()
 	for _, leaf := range members(s.present.Difference(owned)) {
 		if top := *leaf[0].FieldName; top == "metadata" || top == "status" {
 			continue
@@ -52,17 +52,24 @@ func (s *simulation) unowned(l ledger) []fieldpath.Path {
 	})
 }
 
+// defaultsOutside returns the parts of the live object that are neither in a set nor stated, and that the server
+// would fill in just as they are.
+func (s *simulation) defaultsOutside(owned *fieldpath.Set) []fieldpath.Path {
+	unstated := s.unowned(owned.Union(s.stated))
+	underived := unstated // Without managedFields, what is stated now must stand for what was stated before.
+	if len(s.req.entries()) > 0 {
+		underived = s.unowned(owned)
+	}
+	rederived, err := s.t.Store(without(s.live, underived), nil)
+	return slices.DeleteFunc(unstated, func(path fieldpath.Path) bool {
+		return err != nil || !object.Equal(valueAt(rederived, path), valueAt(s.old, path))
+	})
+}
+
 // claimStaleDefaults claims the defaults that followed from what the apply changes: the rollingUpdate of a strategy
 // that is now Recreate, or the twin of a serviceAccountName. The server then works them out afresh.
 func (s *simulation) claimStaleDefaults(a *attempt) ledger {
-	unowned := s.unowned(a.ledger)
-	rederived, err := s.t.Store(without(s.live, unowned), nil)
-	if err != nil {
-		return a.ledger
-	}
-	defaults := slices.DeleteFunc(unowned, func(path fieldpath.Path) bool {
-		return !object.Equal(valueAt(rederived, path), valueAt(s.old, path))
-	})
+	defaults := s.defaultsOutside(a.ledger.owned())
 	fresh, err := s.t.Store(without(a.merged, defaults), s.old)
 	if err != nil {
 		return a.ledger
@@ -72,12 +79,28 @@ func (s *simulation) claimStaleDefaults(a *attempt) ledger {
 	}))
 }
 
-// claimObstacles claims as few injected fields as it takes for the server to accept the result.
+// withoutEmptyLists takes the empty lists that have left the manifest out of a merged object. No apply can, as it
+// knows a list only by its items. It reports whether there were any.
+func (s *simulation) withoutEmptyLists(l ledger, merged object.Map) (object.Map, bool) {
+	left := slices.DeleteFunc(emptyLists(s.t.Shape, nil, s.old), func(path fieldpath.Path) bool {
+		at, _, found := locate(merged, path)
+		isOurs := s.req.Edited && len(s.req.entries()) > 0 || l.ours.fields.Has(path)
+		return !found || !isOurs || slices.ContainsFunc(l.others, func(h holding) bool { return h.fields.Has(path) }) ||
+			valueAt(s.desired, path) != nil || !isEmpty(valueAt(merged, path)) || at[0].Field == "status" || s.req.Ignore.Overlaps(at)
+	})
+	if len(left) == 0 {
+		return merged, false
+	}
+	return without(merged, left), true
+}
+
+// claimObstacles claims as few defaulted or injected fields as it takes for the server to accept the result. The
+// server credits its defaults to whoever sends an update, who has not asked for them.
 func (s *simulation) claimObstacles(a *attempt) ledger {
 	if a.effect() != rule.Forbidden || len(s.newFaults(a.next)) == 0 {
 		return a.ledger
 	}
-	obstacles := s.unowned(a.ledger)
+	obstacles := slices.Concat(s.unowned(a.ledger.owned().Union(s.stated)), s.defaultsOutside(a.ledger.applied()))
 	for _, pattern := range builtin.Injected(object.GVK(s.desired).GroupKind()) {
 		if path := fieldPath(object.Fields(pattern...)); valueAt(s.live, path) != nil && !s.stated.Has(path) {
 			obstacles = append(obstacles, path)

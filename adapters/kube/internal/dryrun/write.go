@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gomodules.xyz/jsonpatch/v2"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
@@ -111,8 +112,8 @@ func prepared(req Request, t *rule.Type) (l ledger, from, to object.Map, err err
 		case errors.Is(err, errOtherVersion):
 		case err != nil:
 			return l, nil, nil, err
-		case a.effect() == rule.Update && (a.needsPatch || a.ledger.edited && len(req.entries()) == 0):
-			return a.ledger, s.live, a.merged, nil
+		case a.effect() <= rule.Update && (a.needsPatch || a.ledger.edited && len(req.entries()) == 0):
+			return a.ledger.releaseUnstated(s.stated, s.live), s.live, a.merged, nil
 		default:
 			return a.ledger, nil, nil, nil
 		}
@@ -132,7 +133,21 @@ func prepared(req Request, t *rule.Type) (l ledger, from, to object.Map, err err
 	if !slices.ContainsFunc(removed, func(at object.Path) bool { return at[0].Field != "metadata" && isEmpty(valueOn(to, at[:len(at)-1])) }) {
 		return l, nil, nil, nil
 	}
-	return l, from, to, nil
+	return l.release(absentIn(to, l.ours.fields)), from, to, nil
+}
+
+// releaseUnstated leaves the apply nothing live to prune, for when a patch has done that. The server puts back a
+// default that the patch removes, and pruning that could empty its object again.
+func (l ledger) releaseUnstated(stated *fieldpath.Set, live object.Map) ledger {
+	unstated := l.ours.fields.Difference(stated)
+	return l.release(members(unstated.Difference(fieldpath.NewSet(absentIn(live, unstated)...))))
+}
+
+func absentIn(obj object.Map, paths *fieldpath.Set) []fieldpath.Path {
+	return slices.DeleteFunc(members(paths), func(path fieldpath.Path) bool {
+		_, _, found := locate(obj, path)
+		return found
+	})
 }
 
 // valueOn follows a path by its keys, since removals may have moved its indexes.
