@@ -15,7 +15,7 @@ import (
 // prepareAndApply sends the requests of an update, each on condition that the object is as the one before left it.
 // It may stop between any two: the next plan finds the rest to do.
 func (e *Executor) prepareAndApply(ctx context.Context, op plan.Operation, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	op, err := e.withManagedFields(ctx, op, manifest)
+	op, err := e.inFull(ctx, op, manifest)
 	if err != nil {
 		return nil, err
 	}
@@ -35,12 +35,16 @@ func (e *Executor) prepareAndApply(ctx context.Context, op plan.Operation, manif
 	return e.patchAndApply(ctx, op, patch, manifest)
 }
 
-// withManagedFields reads the object again if it comes from a cache that drops them.
-func (e *Executor) withManagedFields(ctx context.Context, op plan.Operation, manifest *unstructured.Unstructured) (plan.Operation, error) {
+// inFull reads the object again if it comes from a cache that drops managedFields, or is in another version than the manifest.
+func (e *Executor) inFull(ctx context.Context, op plan.Operation, manifest *unstructured.Unstructured) (plan.Operation, error) {
 	if op.Observed == nil {
 		return op, nil
 	}
-	if listed, ok := op.Observed.Value.(kube.Object); !ok || len(listed.GetManagedFields()) > 0 {
+	listed, ok := op.Observed.Value.(kube.Object)
+	if !ok {
+		return op, nil
+	}
+	if gvk, _ := e.client.GroupVersionKindFor(listed); gvk == manifest.GroupVersionKind() && len(listed.GetManagedFields()) > 0 {
 		return op, nil
 	}
 	live := blankOf(manifest)

@@ -2,6 +2,7 @@ package dryrun
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -177,6 +178,16 @@ func TestApply(t *testing.T) {
 			applied: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}}`,
 			desired: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}}`,
 			want:    []string{"update changed spec.updateStrategy.rollingUpdate.maxUnavailable: 2 > 1"},
+		},
+		{
+			name:    "an annotation that the server drops is no change",
+			applied: job("", "containers: ["+web+"]"),
+			desired: strings.Replace(job("", "containers: ["+web+"]"), "template: {", `template: {metadata: {annotations: {pod.beta.kubernetes.io/init-containers: "[]"}},`, 1),
+		},
+		{
+			name:    "a default that is immutable is not derived afresh",
+			applied: pod("", "", ""), desired: strings.Replace(pod("", "", ""), "web:1", "web:latest", 1),
+			want: []string{"update changed spec.containers[name=web].image: web:1 > web:latest"},
 		},
 		{
 			name:    "a misspelt field replaces nothing",

@@ -38,7 +38,7 @@ func (req Request) ledger() (l ledger, _ error) {
 	l.ours.fields = fieldpath.NewSet()
 	gvk := object.GVK(req.Desired)
 	version := gvk.GroupVersion().String()
-	renames, renamesKnown := req.Catalog.Renames(gvk)
+	renames, _ := req.Catalog.Renames(gvk)
 	for _, entry := range req.entries() {
 		h := holding{entry: object.Child(entry), fields: fieldpath.NewSet()}
 		text, err := json.Marshal(fieldsOf(entry))
@@ -59,9 +59,11 @@ func (req Request) ledger() (l ledger, _ error) {
 	}
 	l = l.takeOver(req.Manager, req.isFormer)
 
-	// The server prunes in the version of the entry, and not at all once that version is gone.
+	// The server prunes in the version of the entry, and not at all once that version is gone. Only behind a
+	// conversion webhook does the entry keep its version while it can, as its fields may have any other names.
 	if l.ours.entry != nil && l.ours.version() != version {
-		if served, known := req.Catalog.Versions(gvk.GroupKind()); renamesKnown || known && !slices.Contains(served, path.Base(l.ours.version())) {
+		served, known := req.Catalog.Versions(gvk.GroupKind())
+		if known && (!req.Catalog.ConvertsByWebhook(gvk.GroupKind()) || !slices.Contains(served, path.Base(l.ours.version()))) {
 			l.ours.entry = maps.Clone(l.ours.entry)
 			l.ours.entry["apiVersion"], l.edited = version, true
 		}

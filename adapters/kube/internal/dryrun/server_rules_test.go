@@ -48,6 +48,8 @@ func TestFieldsBehindFeatureGates(t *testing.T) {
 		{"never applied, so worth an update but no replacement", plain, plain, named, 34, rule.Update, ""},
 		{"owning its parent proves nothing", pod("", "", "lifecycle: {}"), plain, signal, 34, rule.Update, ""},
 		{"a later release", named, plain, named, 35, rule.Replace, ""},
+		{"a gate that is still off there", signal, plain, signal, 36, rule.None, DisabledFields},
+		{"a gate that is off only in an earlier release", plain, plain, pod("", "hostUsers: false,", ""), 32, rule.Update, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			live := storedAs(t, kinds.Catalog{}, tt.applied, tt.stored)
@@ -120,6 +122,38 @@ func TestTheStorageVersionDecidesWhatIsKept(t *testing.T) {
 			assert.Equal(t, want, result.Effect(), lines(result))
 		})
 	}
+}
+
+func TestARuleForCreatesBindsOnlyAReplacement(t *testing.T) {
+	catalog, err := kinds.Catalog{}.With(parse(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		spec: {group: example.com, names: {kind: Queue}, versions: [{name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: {
+			engine: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]},
+			revision: {type: integer, x-kubernetes-validations: [{rule: "oldSelf.hasValue() || self == 1", optionalOldSelf: true}]}}}}}]}}`))
+	require.NoError(t, err)
+	const queue = `{apiVersion: example.com/v1, kind: Queue, metadata: {name: a}, `
+	for fields, want := range map[string]rule.Effect{
+		"engine: a, revision: 2": rule.Update, "engine: b, revision: 1": rule.Replace, "engine: b, revision: 2": rule.Forbidden,
+	} {
+		t.Run(fields, func(t *testing.T) {
+			live := appliedBy(t, catalog, manager, queue+"engine: a, revision: 1}")
+			result, err := Apply(Request{Desired: parse(t, queue+fields+"}"), Live: live, Manager: manager, Catalog: catalog})
+			require.NoError(t, err)
+			assert.Equal(t, want, result.Effect(), lines(result))
+		})
+	}
+}
+
+func TestAnInjectedFieldYieldsToOneThatExcludesIt(t *testing.T) {
+	probed := func(handlers string) string {
+		return deployment("", "", `{name: web, image: "web:1", args: [injected], readinessProbe: {`+handlers+`}}`)
+	}
+	live := storedAs(t, kinds.Catalog{}, deployment("", "", web), probed("grpc: {port: 1}, periodSeconds: 3"))
+	result, err := Apply(Request{Desired: parse(t, deployment("", "", `{name: web, image: "web:1", readinessProbe: {exec: {command: [a]}}}`)), Live: live, Manager: manager})
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"update added spec.template.spec.containers[name=web].readinessProbe.exec: <nil> > map[command:[a]]",
+		"update removed spec.template.spec.containers[name=web].readinessProbe.grpc: map[port:1 service:] > <nil>",
+	}, lines(result))
 }
 
 func TestAMalformedQuantityIsNamed(t *testing.T) {

@@ -97,7 +97,7 @@ func (s *simulation) withoutEmptyLists(l ledger, merged object.Map) (object.Map,
 // claimObstacles claims as few defaulted or injected fields as it takes for the server to accept the result. The
 // server credits its defaults to whoever sends an update, who has not asked for them.
 func (s *simulation) claimObstacles(a *attempt) ledger {
-	if a.effect() != rule.Forbidden || len(s.newFaults(a.next)) == 0 {
+	if a.effect() != rule.Forbidden {
 		return a.ledger
 	}
 	obstacles := slices.Concat(s.unowned(a.ledger.owned().Union(s.stated)), s.defaultsOutside(a.ledger.applied()))

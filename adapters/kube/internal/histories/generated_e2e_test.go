@@ -109,8 +109,10 @@ type history struct {
 	strangers []*unstructured.Unstructured
 	// extraOn is the uid of the object to which another manager has added something.
 	extraOn string
-	story   []string
-	tally   map[string]int
+	// held says that the last plan could not write, not even a label that kubectl had removed.
+	held  bool
+	story []string
+	tally map[string]int
 }
 
 var errStrangerDeleted = errors.New("a stranger was deleted")
@@ -204,6 +206,7 @@ func (h *history) moveVersion() error {
 
 // useKubectl goes on whether or not the server takes kubectl's patch.
 func (h *history) useKubectl() error {
+	h.staleDefaults = []string{"imagePullPolicy", "policyTypes", "partition"}
 	h.extraOn = "" // "labels: null" removes them all
 	h.reroll(h.IntN(3))
 	h.tell("kubectl apply %s: %v", must(json.Marshal(h.manifest())), h.applyClientSide(h.manifest()))
@@ -283,6 +286,7 @@ func (h *history) reconcile() error {
 	if err := h.checkOthers(manifest); err != nil {
 		return err
 	}
+	h.held = len(p.Held()) > 0
 	// Only a manager that is not taken over can keep an object from its manifest, and the plan must name it.
 	difference, saysSo := h.unlikeFresh(manifest), h.former == nil && strings.Contains(notices(p), kube.ClientSideApply)
 	switch {
@@ -315,13 +319,14 @@ func (h *history) checkOthers(manifest *unstructured.Unstructured) error {
 // prune ends the history: the object goes, and no stranger does.
 func (h *history) prune() error {
 	h.tell("prune")
-	if _, err := h.converge(); err != nil {
+	p, err := h.converge()
+	if err != nil {
 		return err
 	}
-	if _, err := h.live(h.manifest()); !apierrors.IsNotFound(err) {
-		return errors.Join(errors.New("the object was not pruned"), err)
+	if _, err := h.live(h.manifest()); !apierrors.IsNotFound(err) && !h.held {
+		return errors.Join(fmt.Errorf("the object was not pruned: %v", p), err)
 	}
-	err := h.checkOthers(h.manifest())
+	err = h.checkOthers(h.manifest())
 	for _, stranger := range h.strangers { // they hold node ports
 		err = errors.Join(err, h.Delete(h.ctx, stranger, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	}

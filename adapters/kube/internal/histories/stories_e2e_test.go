@@ -222,6 +222,10 @@ func testStories(t *testing.T, server *server) {
 			before := s.get(want).GetUID()
 			assert.Empty(s, notices(s.reach(want)))
 			assert.Equal(s, before, s.get(want).GetUID())
+			s.reach(claim("storageClassName: standard,", "1Gi"))
+			assert.Contains(s, notices(s.planFor(want)), "keeps spec.storageClassName")
+			s.reach(want)
+			assert.Equal(s, before, s.get(want).GetUID())
 		},
 		"what plain applies have left": func(s story) {
 			for _, steps := range [][2]string{
@@ -302,7 +306,20 @@ func testStories(t *testing.T, server *server) {
 				}
 			}
 		},
-		"so it is with an order": func(s story) {
+		"an immutable field that admission rewrote": func(s story) {
+			job := func(spec string) string {
+				return `{apiVersion: batch/v1, kind: Job, spec: {` + spec + podTemplate("restartPolicy: Never,", "") + `}}`
+			}
+			s.namespace = mutated
+			s.reach(job("backoffLimit: 1,"))
+			before := s.get(job("")).GetUID()
+			s.patch("editor", job(""), "{spec: {backoffLimit: 9}}")
+			s.reachFresh(job("backoffLimit: 1,"))
+			s.rules = []diff.Rule{diff.AppliedOnly("spec.template.spec.containers[*].image")}
+			s.reachFresh(job("backoffLimit: 2,"))
+			assert.Equal(s, before, s.get(job("")).GetUID())
+		},
+		"an order that admission made": func(s story) {
 			const unsorted = "env: [{name: B, value: b}, {name: A, value: a}],"
 			s.namespace = mutated
 			s.reachFresh(strings.Replace(deployment("", "", unsorted), "spec:", "metadata: {annotations: {sort: a}}, spec:", 1))

@@ -45,6 +45,8 @@ type world struct {
 	rules    []diff.Rule
 	noSchema bool
 	moreCRDs []kube.Object
+	// staleDefaults are fields that the server may have derived from another writer's manifest.
+	staleDefaults []string
 	// kinds are listed for pruning.
 	kinds []kube.Object
 	// writesLeft, if it is positive, counts down to a write that is never sent.
@@ -154,15 +156,17 @@ func (w *world) unlikeFresh(manifest *unstructured.Unstructured) string {
 	maps.Copy(labels, fresh.GetLabels())
 	fresh.SetLabels(labels)
 	must(fresh, w.Create(w.ctx, fresh, client.DryRunAll))
+	stated := string(must(json.Marshal(manifest)))
+	exempt := slices.Concat(incidental, slices.DeleteFunc(slices.Clone(w.staleDefaults), func(name string) bool { return strings.Contains(stated, name) }))
 	live, err := w.live(manifest)
 	if err != nil {
 		return err.Error()
 	}
-	return cmp.Diff(essence(fresh), essence(live))
+	return cmp.Diff(essence(fresh, exempt), essence(live, exempt))
 }
 
 // essence leaves out what the server maintains or allocates, the record, and what another manager has added.
-func essence(obj *unstructured.Unstructured) object.Map {
+func essence(obj *unstructured.Unstructured, exempt []string) object.Map {
 	metadata := object.Child(obj.Object, "metadata")
 	maps.DeleteFunc(metadata, func(name string, _ any) bool { return name != "labels" && name != "annotations" })
 	delete(obj.Object, "status")
@@ -174,7 +178,7 @@ func essence(obj *unstructured.Unstructured) object.Map {
 		maps.DeleteFunc(object.Child(value), func(name string, child any) bool {
 			had := len(object.Child(child))
 			walk(child)
-			return slices.Contains(incidental, name) || had > 0 && len(object.Child(child)) == 0
+			return slices.Contains(exempt, name) || had > 0 && len(object.Child(child)) == 0
 		})
 		for _, item := range object.List(value) {
 			walk(item)
@@ -186,7 +190,8 @@ func essence(obj *unstructured.Unstructured) object.Map {
 
 var incidental = []string{
 	other, kube.RecordAnnotation, kube.ObjectAnnotation, "reconplan/order", "clusterIPs", "nodePort", "healthCheckNodePort", "creationTimestamp",
-	"controller-uid", "batch.kubernetes.io/controller-uid", "deprecated.daemonset.template.generation", corev1.LastAppliedConfigAnnotation,
+	"controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name",
+	"deprecated.daemonset.template.generation", corev1.LastAppliedConfigAnnotation,
 }
 
 // applyAs is a plain, forced server-side apply.
