@@ -113,12 +113,12 @@ func (c *command) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("not done after %v; see --timeout", c.timeout))
-	defer cancel()
 	a, err := c.newApplier(ctx, manifests)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("not done after %v; see --timeout", c.timeout))
+	defer cancel()
 	first, last, err := a.converge(ctx)
 	if last == nil {
 		return err

@@ -39,7 +39,7 @@
 //
 //	--wait                   until every object is healthy, and every pruned one is gone; what Pods
 //	                         use is pruned only once their rollouts have ended
-//	--timeout DURATION       how long to wait in all; by default, 5m
+//	--timeout DURATION       how long to go on once the manifests are checked; by default, 5m
 //	--watch                  go on until interrupted: follow the files, and repair drift
 //	--interval DURATION      the pause between passes; by default, 2s
 //

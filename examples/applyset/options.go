@@ -53,7 +53,7 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringArrayVar(&o.createOnly, "create-only", nil, "leave a path as it is live, as in Deployment.apps=spec.replicas")
 	f.StringArrayVar(&o.live, "live", nil, "plan: read the live objects from this file, not from a cluster")
 	f.BoolVar(&o.wait, "wait", false, "apply: until every object is healthy, and every pruned one is gone")
-	f.DurationVar(&o.timeout, "timeout", 5*time.Minute, "apply: how long to wait in all")
+	f.DurationVar(&o.timeout, "timeout", 5*time.Minute, "apply: how long to go on once the manifests are checked")
 	f.BoolVar(&o.watch, "watch", false, "apply: go on until interrupted; follow the files, and repair drift")
 	f.DurationVar(&o.interval, "interval", 2*time.Second, "apply: the pause between passes")
 	return f
