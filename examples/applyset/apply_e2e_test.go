@@ -127,8 +127,10 @@ func appliesOnce(s *story) {
 	// Only records change when the namespace and the CRD leave the set. The schema then comes from the cluster.
 	rest := without(shop, crd, namespace)
 	assert.NotRegexp(s, "(?m)^(create|update|delete) ", s.apply(rest).stdout)
-	s.apply(edited(rest, "1024Mi", "1Gi", "engine: redis", "engine: redis, size: 1", "cpu: 0.5", "cpu: 500m"))
+	s.apply(edited(rest, "1024Mi", "1Gi", "cpu: 0.5", "cpu: 500m"))
 	assert.Empty(s, s.takeWrites(), "the server would store the same")
+	s.apply(edited(rest, "engine: redis", "engine: redis, size: 1"))
+	assert.Len(s, s.takeWrites(), 1, "a default that is now stated becomes ours")
 
 	out = s.apply(edited(shop, "hunter2", "hunter3"))
 	assert.Contains(s, out.stdout, "update Secret/")
@@ -360,7 +362,9 @@ func adopts(s *story) {
 	assert.Equal(s, []string{"--adopt"}, s.approvals([]string{web}))
 	assert.Empty(s, s.takeWrites())
 
-	assert.Contains(s, s.apply([]string{web}, "--adopt").stdout, "stamp Deployment.apps/")
+	template := s.field(web, "spec", "template")
+	s.apply([]string{web}, "--adopt")
+	assert.Equal(s, template, s.field(web, "spec", "template"), "adopting rolls nothing")
 	assert.Equal(s, s.name, s.field(web, "metadata", "labels", "reconplan/owner"))
 	s.apply(edited([]string{web}, "replicas: 2", "replicas: 3"))
 	assert.EqualValues(s, 3, s.field(web, "spec", "replicas"))
