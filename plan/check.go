@@ -9,6 +9,7 @@ import (
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/value"
 	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan/internal/kinds"
 )
 
 // A Subject is a resource and one instance of it, as a kind's functions see them.
@@ -64,7 +65,7 @@ type Finding struct {
 // [*observe.Error], for an instance that is wrongly described, fails the whole plan.
 type Check struct {
 	name string
-	run  func(Subject) (Finding, error)
+	run  func(kinds.Subject) (kinds.Finding, error)
 }
 
 // NewCheck returns a named check. It fails on values of other types than D and L.
@@ -73,19 +74,20 @@ func NewCheck[D, L any](name string, f func(Pair[D, L]) (Finding, error)) Check 
 	if f == nil {
 		return Check{name: name}
 	}
-	return Check{name, func(s Subject) (_ Finding, err error) {
+	return Check{name, func(s kinds.Subject) (_ kinds.Finding, err error) {
 		defer value.Recover(&err)
-		p := Pair[D, L]{Subject: s}
+		p := Pair[D, L]{Subject: Subject(s)}
 		if p.Desired, err = as[D]("desired", s.Resource.Value); err != nil {
-			return Finding{}, err
+			return kinds.Finding{}, err
 		}
 		if p.Live, err = as[L]("live", s.Instance.Value); err != nil {
-			return Finding{}, err
+			return kinds.Finding{}, err
 		}
 		if p.Applied, err = as[D]("applied", s.Instance.Applied); err != nil {
-			return Finding{}, err
+			return kinds.Finding{}, err
 		}
-		return f(p)
+		finding, err := f(p)
+		return kinds.Finding(finding), err
 	}}
 }
 

@@ -7,11 +7,11 @@ import (
 )
 
 // Actions returns the action of each operation, without describing it.
-func (p *Plan) Actions() (actions []Action) {
+func (p *Plan) Actions() (all []Action) {
 	for i := range int32(p.Len()) {
-		actions = append(actions, p.step(i).action)
+		all = append(all, actions[p.graph.Step(i).Action].action)
 	}
-	return actions
+	return all
 }
 
 // Without returns a faulty plan, in which one operation does not wait for

@@ -19,7 +19,7 @@ func (p *Plan) Fingerprint() string {
 		var written hash.Digest
 		if op.Action == Create || op.Action == Update || op.Action == Restart || op.Action == Run {
 			// With no rules: what is ignored is written all the same.
-			written, _ = hash.Hasher{Key: p.step(int32(op.ID - 1)).on.group.kind.whole.Key}.Sum(op.Value)
+			written, _ = hash.Hasher{Key: p.graph.Step(int32(op.ID - 1)).On.Group.Kind.Whole.Key}.Sum(op.Value)
 		}
 		j := operationJSON(&op)
 		j.Reason.Message = ""

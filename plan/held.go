@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"cmp"
-
-	"github.com/reconplan/reconplan/internal/text"
-)
+import "github.com/reconplan/reconplan/internal/text"
 
 // A Hold is work that is not safe now. Puts that need a held resource are held
 // too, and so are deletes of what it holds. Nothing is stopped, detached or
@@ -70,44 +66,4 @@ func (c HoldCode) String() string {
 	return text.Enum(c, "", "needs-approval", "protected", "forbidden", "foreign", "unavailable", "not-observed", "left",
 		"bystander", "over-budget", "no-successor", "claim-conflict", "empty-spec", "check-failed", "bad-record",
 		"ambiguous", "in-flight", "blocked")
-}
-
-// A hold is a Hold while the plan is built.
-type hold struct {
-	Hold
-	root   *hold
-	quiet  bool // it is as the caller asked: not listed, and no obstacle to dependents
-	listed bool
-}
-
-func newHold(target Target, code HoldCode, message, remedy string) *hold {
-	h := &hold{Hold: Hold{Target: target, Code: code, Message: message, Remedy: remedy, Transient: code == HoldInFlight}}
-	h.root = h
-	return h
-}
-
-func (h *hold) causedBy(cause *hold) *hold {
-	h.Cause, h.root = &cause.Hold, cause.root
-	h.Remedy, h.Transient = cmp.Or(h.root.Remedy, h.Remedy), h.root.Transient
-	return h
-}
-
-// blockedBy returns the hold of something that waits for cause.
-func blockedBy(target Target, message string, cause *hold) *hold {
-	return newHold(target, HoldBlocked, message, "").causedBy(cause)
-}
-
-// list makes a hold part of the plan.
-func (b *builder) list(h *hold) {
-	if !h.listed && !h.quiet && h.Code != HoldInFlight {
-		h.listed, b.holds = true, push(b.holds, h)
-	}
-}
-
-// why returns the hold that keeps an instance as it is, if there is one.
-func (in *instance) why() *hold {
-	if in.pinned == nil && in.slot != nil {
-		return in.slot.held
-	}
-	return in.pinned
 }

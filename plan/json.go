@@ -83,11 +83,11 @@ type (
 // has the field changes, but no whole values, records or digests.
 func (p *Plan) MarshalJSON() ([]byte, error) {
 	out := jsonPlan{1, p.status, []jsonOperation{}, []jsonOutcome{}, []jsonHold{}, []jsonWarning{}}
-	for i := range int32(len(p.nodes)) {
+	for i := range int32(p.Len()) {
 		op := p.outline(i, nil)
-		op.KeepPaths, _ = keptPaths(&op, p.step(i).on) // a value that cannot be read fails in the walk
+		op.KeepPaths, _ = keptPaths(&op, p.graph.Step(i).On) // a value that cannot be read fails in the walk
 		for j, path := range op.KeepPaths {
-			op.KeepPaths[j] = diffInternals.Redact(p.step(i).on.group.kind.rules, diff.Change{Path: path}).Path
+			op.KeepPaths[j] = p.graph.Step(i).On.Group.Kind.Redact(diff.Change{Path: path}).Path
 		}
 		out.Operations = append(out.Operations, operationJSON(&op))
 	}
@@ -97,7 +97,7 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	for _, h := range p.held {
 		j := jsonHold{jsonCause: causeJSON(&h.Hold), Message: h.Message, Remedy: h.Remedy, Approval: h.Approval, Transient: h.Transient}
 		if h.Cause != nil {
-			j.Cause, j.Root = causeJSON(h.Cause), causeJSON(&h.root.Hold)
+			j.Cause, j.Root = causeJSON(h.Cause), causeJSON(h.root)
 		}
 		out.Held = append(out.Held, j)
 	}

@@ -3,10 +3,11 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
-	"github.com/reconplan/reconplan/internal/sealed"
+	"github.com/reconplan/reconplan/plan/internal/kinds"
 )
 
 // A Kind says how one kind of resource behaves. All of it is optional. Its
@@ -102,51 +103,48 @@ const (
 	NoRecord
 )
 
-var diffInternals = sealed.Open(new(diff.Rules))
-
-// A kind is a Kind, compiled.
-type kind struct {
-	Kind
-	rules *diff.Rules
-
-	// whole covers all of a value that matters; recorded, what a record can vouch for.
-	whole, recorded     hash.Hasher
-	wholeID, recordedID string
-
-	// overpriced says that some field costs less than a change that only a digest shows.
-	overpriced bool
-	unread     diff.Impact // the most that a path costs which is never read back
+func compile(all []Kind) (*kinds.Set, error) {
+	set := &kinds.Set{ByName: make(map[string]*kinds.Kind, len(all))}
+	var errs []error
+	for _, k := range all {
+		if _, taken := set.ByName[k.Name]; taken {
+			errs = append(errs, fmt.Errorf("%w %q: it is given twice", ErrInvalidKind, k.Name))
+		}
+		compiled, err := k.compile()
+		set.ByName[k.Name], errs = compiled, append(errs, err)
+	}
+	return set, errors.Join(errs...)
 }
 
-func compileKind(k Kind) (*kind, error) {
-	c := &kind{Kind: k}
-	c.Checks = append([]Check(nil), k.Checks...)
-	rules := append([]diff.Rule(nil), k.Rules...)
+func (k Kind) compile() (_ *kinds.Kind, err error) {
+	all := slices.Clip(k.Rules)
 	if k.Impact != diff.None {
-		rules = append(rules, diff.Costs(k.Impact, "**"))
+		all = append(all, diff.Costs(k.Impact, "**"))
 	}
-	var err error
-	if len(rules) > 0 {
-		c.rules, err = diff.Compile(rules...)
+	var rules *diff.Rules
+	if len(all) > 0 {
+		rules, err = diff.Compile(all...)
 	}
 	if err = errors.Join(err, k.flaw()); err != nil {
 		return nil, fmt.Errorf("%w %q: %w", ErrInvalidKind, k.Name, err)
 	}
-
-	c.whole = hash.Hasher{Rules: c.rules, Key: append([]byte(nil), k.DigestKey...)}
-	c.recorded = c.whole
-	if k.Record == WriteOnce {
-		c.recorded.Rules = diffInternals.AtLeast(c.rules, diff.Replace)
+	config := kinds.Config{
+		Replace: kinds.Strategy(k.Replace), Record: kinds.Storage(k.Record),
+		ChecksOnly: k.ChecksOnly, Startable: k.Startable, HoldsData: k.HoldsData, SyncDelete: k.SyncDelete, Stamps: k.Stamps,
 	}
-	if c.wholeID = c.whole.ID(); k.Digest == nil {
-		c.recordedID = c.recorded.ID()
+	for _, check := range k.Checks {
+		config.Checks = append(config.Checks, kinds.Check{Name: check.name, Run: check.run})
 	}
-	c.overpriced = k.Record == Rewritable && diffInternals.Cheapest(c.rules) < c.unexplained()
-	c.unread = diffInternals.DearestUnread(c.rules)
-	return c, nil
+	if k.Dispose != nil {
+		config.Dispose = func(s kinds.Subject) kinds.Disposal { return kinds.Disposal(k.Dispose(Subject(s))) }
+	}
+	if k.Digest != nil {
+		config.Digest = func(s kinds.Subject) (hash.Digest, error) { return k.Digest(Subject(s)) }
+	}
+	return kinds.New(config, rules, k.DigestKey), nil
 }
 
-func (k *Kind) flaw() error {
+func (k Kind) flaw() error {
 	if k.Replace > Swap || k.Record > NoRecord {
 		return errors.New("its Replace or Record is not one of this package's constants")
 	}
@@ -159,12 +157,4 @@ func (k *Kind) flaw() error {
 		}
 	}
 	return nil
-}
-
-// unexplained is the cost of a change that only a digest shows.
-func (k *kind) unexplained() diff.Impact {
-	if k.Record == WriteOnce { // nothing less would put the record right
-		return max(diffInternals.Impact(k.rules), diff.Replace)
-	}
-	return max(diffInternals.Impact(k.rules), diff.Update)
 }

@@ -125,8 +125,6 @@ func (t Target) String() string {
 // actions, but only for features that a caller asks for.
 type Action uint8
 
-const noAction Action = 0
-
 // The actions.
 const (
 	Create Action = iota + 1

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/faults"
+	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
 // Options say what one plan may do. The zero Options delete nothing that has
@@ -56,37 +57,34 @@ type Options struct {
 	Approve []Approval
 }
 
-// policy is what the options say about one key.
-type policy uint8
+// An Approval is a token that lifts one [Hold]. It names an instance, what is
+// to be done to it and the value that is wanted; in a cascade, also the values
+// that are wanted up to its root. So it outlives a crash, and is void for any
+// other change.
+type Approval string
 
-const (
-	normal policy = iota
-	leave
-	force
-	keep
-)
-
-func (o *Options) policies() (map[desired.Key]policy, error) {
-	var (
-		policies map[desired.Key]policy
-		errs     []error
-	)
+func (o *Options) check() (facts.Options, error) {
+	checked := facts.Options{
+		Owner: o.Owner, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
+		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets,
+	}
+	var errs []error
 	if (o.Prune || o.Destroy) && o.Owner == "" && !o.OwnsAll {
 		errs = append(errs, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
 	}
-	for p, keys := range [...][]desired.Key{leave: o.Leave, force: o.Force, keep: o.Keep} {
+	for policy, keys := range [...][]desired.Key{facts.Leave: o.Leave, facts.Force: o.Force, facts.Keep: o.Keep} {
 		if len(keys) == 0 {
 			continue
 		}
-		if policies == nil {
-			policies = map[desired.Key]policy{}
+		if checked.Policies == nil {
+			checked.Policies = map[desired.Key]facts.Policy{}
 		}
 		for _, key := range slices.SortedFunc(slices.Values(keys), desired.Key.Compare) {
-			if other := policies[key]; other != normal && other != policy(p) {
+			if other := checked.Policies[key]; other != 0 && other != facts.Policy(policy) {
 				errs = append(errs, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
 			}
-			policies[key] = policy(p)
+			checked.Policies[key] = facts.Policy(policy)
 		}
 	}
-	return policies, faults.Join(errs...)
+	return checked, faults.Join(errs...)
 }

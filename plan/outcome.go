@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/plan/internal/decide"
+	"github.com/reconplan/reconplan/plan/internal/schedule"
 )
 
 // Outcome is what a plan does to a resource, all in all. A held resource has
@@ -40,53 +44,15 @@ type effect struct {
 	held    bool
 }
 
-func (b *builder) slotOutcome(s *slot) Outcome {
-	w := s.work
-	if w != nil && w.old != nil && w.old.verdict.impact() == diff.Forbidden {
-		return OutcomeUpdate // replacing it is no remedy
-	}
-	for in := range each(s.instances) {
-		if in.deleted() || s.arrives() {
-			return OutcomeReplace
+// effectsOf returns the outcomes that are not none, by key.
+func effectsOf(d *decide.Decisions, g *schedule.Graph) (effects []effect) {
+	for group := range flat.Each(d.Groups) {
+		if outcome, held := d.Outcome(group, g.IsAwaited); outcome != decide.Unchanged {
+			effects = flat.Push(effects, effect{group.Key, Outcome(outcome), held})
 		}
 	}
-	switch {
-	case w == nil || w.run:
-		return OutcomeNone
-	case w.create:
-		return OutcomeCreate
-	case w.write == Restart, w.stop && w.start:
-		return OutcomeRestart
-	case w.recordOnly && !w.rename && !w.start && !s.unsettled():
-		return OutcomeNone
+	if len(d.Desired()) > 0 && len(d.Undesired()) > 0 {
+		slices.SortFunc(effects, func(x, y effect) int { return x.key.Compare(*y.key) })
 	}
-	return OutcomeUpdate
-}
-
-func (b *builder) effectOn(g *group) effect {
-	e := effect{key: g.key}
-	var standing, dwindling bool
-	for s := range each(g.slots) {
-		outcome := max(s.outcome, b.slotOutcome(s))
-		e.outcome, standing = max(e.outcome, outcome), standing || outcome != OutcomeCreate
-		e.held = e.held || s.held != nil && s.held.listed
-	}
-	for in := range each(g.instances) {
-		held := in.pinned != nil && in.pinned.listed
-		e.held = e.held || held
-		switch {
-		case in.slot != nil && held && !in.is(untouchable) && in.slot.held == nil:
-			e.outcome = OutcomeReplace
-		case in.slot != nil, in.outdated == noReason, in.is(retained):
-		case in.is(terminating) && in.trail != nil, in.deleted(), held && !in.is(untouchable):
-			dwindling = true
-		}
-	}
-	switch {
-	case dwindling && len(g.slots) == 0:
-		e.outcome = OutcomeDelete
-	case dwindling, e.outcome == OutcomeCreate && standing:
-		e.outcome = max(e.outcome, OutcomeUpdate)
-	}
-	return e
+	return effects
 }

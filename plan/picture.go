@@ -36,7 +36,7 @@ func (p *Plan) DOT() string {
 
 func (p *Plan) draw(d drawing) string {
 	var nodes, edges strings.Builder
-	for i := range int32(len(p.nodes)) {
+	for i := range int32(p.Len()) {
 		op, shape := p.outline(i, nil), d.node
 		switch op.Action {
 		case Await:

@@ -1,21 +1,24 @@
 package plan
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/graph"
 	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/plan/internal/decide"
+	"github.com/reconplan/reconplan/plan/internal/schedule"
 )
 
 // A Plan is a graph of operations, and what was held back and why. It is
 // immutable, and safe for concurrent use. The zero Plan has nothing to do.
 type Plan struct {
-	builder  *builder
-	nodes    []stepID    // the operations, in an order in which they can run
-	after    graph.Graph // by index into nodes
+	// These describe the operations, and are nil if there are none: they are as large as the input.
+	decisions *decide.Decisions
+	graph     *schedule.Graph
+
+	after    graph.Graph // what each operation comes after, counting from 0
 	effects  []effect    // by key
 	held     []*hold
 	warnings []Warning
@@ -35,82 +38,40 @@ const (
 // String returns "converged", "has-work" or "waiting".
 func (s Status) String() string { return text.Enum(s, "converged", "has-work", "waiting") }
 
-func (b *builder) finish() (*Plan, error) {
-	if err := b.claimFaults(); err != nil {
+func newPlan(d *decide.Decisions, g *schedule.Graph) (*Plan, error) {
+	if err := d.World.ClaimsFaults(); err != nil {
 		return nil, err
 	}
-	p := &Plan{builder: b, held: b.holds}
-	if len(b.steps) > 0 {
-		p.nodes, p.after = b.condense()
-		for g := range each(b.groups) { // so that describing an operation writes nothing
-			if g.set != nil || g.barrier != nil {
-				b.provider(g)
-			}
-		}
+	p := &Plan{after: g.After, held: holdsOf(d.Holds), warnings: warningsOf(d)}
+	if g.Len() > 0 {
+		p.decisions, p.graph = d, g
 	}
-	b.edges, b.marks, b.preceding, b.sorted = nil, nil, graph.Graph{}, nil
-
-	if len(p.held) > 0 {
+	if g.Len()+len(p.held) > 0 {
+		p.effects = effectsOf(d, g)
+	}
+	if len(p.held) > 0 || g.Waits() {
 		p.status = Waiting
 	}
-	for _, id := range p.nodes {
-		// With no other work, an optional await is there only for a task.
-		if s := &b.steps[id]; s.action == Await && !s.optional {
-			p.status = Waiting
-		} else if s.action != Await && s.action != Run && s.action != Join {
+	for i := range int32(g.Len()) {
+		if action := g.Step(i).Action; !action.Awaits() && action != schedule.Run && action != schedule.Join {
 			p.status = HasWork
 			break
 		}
 	}
-	for g := range each(b.groups) {
-		if len(p.nodes)+len(p.held) == 0 {
-			break
-		}
-		if e := b.effectOn(g); e.outcome != OutcomeNone {
-			p.effects = push(p.effects, e)
-		}
-	}
-	if len(b.groups) > len(b.spec.Resources) {
-		slices.SortFunc(p.effects, func(x, y effect) int { return x.key.Compare(*y.key) })
-	}
-	slices.SortStableFunc(p.held, func(x, y *hold) int { return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal)) })
-	p.held = slices.CompactFunc(p.held, func(x, y *hold) bool { // a slot and its instance, for one reason
-		return x.Target == y.Target && x.Code == y.Code && x.Cause == y.Cause && x.Approval == y.Approval
-	})
-
-	for s := range each(b.slots) {
-		b.warnOfVerdict(s)
-		b.warnOfRecord(s)
-	}
-	for token, used := range b.approved {
-		if !used {
-			b.warn(desired.Key{}, WarnUnusedApproval, "approval "+string(token)+" lifts no hold")
-		}
-	}
-	order := func(x, y Warning) int {
-		return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Message, y.Message))
-	}
-	slices.SortStableFunc(b.warnings, order)
-	p.warnings = slices.CompactFunc(b.warnings, func(x, y Warning) bool { return order(x, y) == 0 })
-	if len(p.nodes) == 0 {
-		p.builder = nil // it only describes operations, and is as large as the input
-	}
 	return p, nil
 }
-
-func (p *Plan) step(i int32) *step { return &p.builder.steps[p.nodes[i]] }
 
 // Status says whether the plan has anything to do.
 func (p *Plan) Status() Status { return p.status }
 
 // Len returns the number of operations, joins included.
-func (p *Plan) Len() int { return len(p.nodes) }
+func (p *Plan) Len() int { return p.after.Len() }
 
 // Operations yields the operations by ID, joins included, for looking at. To
 // carry them out use [Plan.Run] or [Plan.Walk], which fill in what earlier ones learn.
 func (p *Plan) Operations() iter.Seq[Operation] {
 	return func(yield func(Operation) bool) {
-		for i := range int32(len(p.nodes)) {
+		for i := range int32(p.Len()) {
 			op, _ := p.describe(i, nil) // a digest that fails does so again in the walk
 			if !yield(op) {
 				return

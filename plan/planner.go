@@ -7,50 +7,39 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/sealed"
 	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan/internal/decide"
+	"github.com/reconplan/reconplan/plan/internal/facts"
+	"github.com/reconplan/reconplan/plan/internal/kinds"
+	"github.com/reconplan/reconplan/plan/internal/schedule"
 )
 
 // A Planner builds plans for a set of kinds. It is immutable, and safe for
 // concurrent use. The zero Planner gives every kind the zero [Kind].
 type Planner struct {
-	kinds map[string]*kind
+	kinds *kinds.Set
 }
-
-var (
-	defaultPlanner Planner
-	defaultKind    kind
-)
 
 // New returns a Planner for the kinds. The error joins one that wraps
 // [ErrInvalidKind] for each kind at fault.
 func New(kinds ...Kind) (*Planner, error) {
-	p := &Planner{kinds: make(map[string]*kind, len(kinds))}
-	var faults []error
-	for _, k := range kinds {
-		if _, taken := p.kinds[k.Name]; taken {
-			faults = append(faults, fmt.Errorf("%w %q: it is given twice", ErrInvalidKind, k.Name))
-		}
-		compiled, err := compileKind(k)
-		p.kinds[k.Name], faults = compiled, append(faults, err)
-	}
-	if err := errors.Join(faults...); err != nil {
+	set, err := compile(kinds)
+	if err != nil {
 		return nil, err
 	}
-	return p, nil
+	return &Planner{set}, nil
 }
 
-func (p *Planner) kind(name string) *kind {
-	if k, ok := p.kinds[name]; ok {
-		return k
+// set returns the planner's kinds. A nil Planner is the zero one.
+func (p *Planner) set() *kinds.Set {
+	if p == nil {
+		return nil
 	}
-	if k, ok := p.kinds[""]; ok {
-		return k
-	}
-	return &defaultKind
+	return p.kinds
 }
 
 // Build plans with no kinds and no options. See [Planner.Build].
 func Build(spec *desired.Spec, snapshot *observe.Snapshot) (*Plan, error) {
-	return defaultPlanner.Build(spec, snapshot, Options{})
+	return new(Planner).Build(spec, snapshot, Options{})
 }
 
 // Build returns the plan that takes the world from snapshot to spec.
@@ -62,37 +51,31 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 	if spec == nil || snapshot == nil {
 		return nil, fmt.Errorf("%w: Build needs a spec and a snapshot, though either may be empty", ErrInvalidOptions)
 	}
-	if p == nil {
-		p = &defaultPlanner
+	input := facts.Input{Spec: sealed.Open(spec), Snapshot: sealed.Open(snapshot), Kinds: p.set()}
+	var err error
+	if input.Options, err = options.check(); err != nil {
+		return nil, errors.Join(err, facts.CheckSpec(input.Spec, input.Kinds))
 	}
-	b := &builder{options: options, spec: sealed.Open(spec)}
-	policies, invalidOptions := options.policies()
-	digests, invalidSpec := p.digestsOf(b.spec)
-	if err := errors.Join(invalidOptions, invalidSpec); err != nil {
+	return build(input, options.Approve)
+}
+
+// build is the whole pipeline. docs/architecture.md follows a case through it.
+func build(input facts.Input, approvals []Approval) (*Plan, error) {
+	world, err := facts.Gather(input) // what is true whatever the plan; never written again
+	if err != nil {
 		return nil, err
 	}
-	b.digests = digests
-
-	b.match(p, sealed.Open(snapshot))
-	b.scope(policies)
-	if err := b.inspect(); err != nil {
-		return nil, err
-	}
-
-	// A hold undoes the work that it stops, which can call for other holds.
-	// Holds are never lifted, so this ends; mostly in one round or two.
+	holds := decide.NewHolds(world, approvals) // what may not be done; only grows
+	var decisions *decide.Decisions
 	for {
-		b.decide()
-		b.cascade()
-		if b.hold() {
-			continue
+		decisions = decide.Settle(world, holds, decisions) // what becomes of each instance
+		graph, conflicts, err := schedule.Build(decisions) // in which steps, and in what order
+		switch {
+		case err != nil:
+			return nil, err
+		case !conflicts.Any():
+			return newPlan(decisions, graph) // the public types, and every sentence
 		}
-		b.expand()
-		if b.order() {
-			return b.finish()
-		}
-		if !b.heldMore {
-			return nil, errors.New("plan: required edges form a cycle; this is a fault in reconplan")
-		}
+		holds.Resolve(conflicts)
 	}
 }

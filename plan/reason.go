@@ -6,6 +6,9 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/plan/internal/cause"
+	"github.com/reconplan/reconplan/plan/internal/decide"
+	"github.com/reconplan/reconplan/plan/internal/schedule"
 )
 
 // A Reason says why an operation is in a plan.
@@ -18,8 +21,6 @@ type Reason struct {
 
 // ReasonCode is the sort of a [Reason]. Its text is stable, and there may be more.
 type ReasonCode uint8
-
-const noReason ReasonCode = 0
 
 // The reasons.
 const (
@@ -48,99 +49,87 @@ const (
 	ReasonIssued                               // a write to it is not seen yet
 )
 
-// reasons has the text of each code, and its sentence, in which @ is the cause.
-var reasons = [...]struct{ code, message string }{
-	ReasonMissing:        {"missing", "missing"},
-	ReasonChanged:        {"changed", ""},
-	ReasonDrifted:        {"drifted", ""},
-	ReasonContentChanged: {"content-changed", ""},
-	ReasonRebound:        {"rebound", "its binding to @ changes"},
-	ReasonForced:         {"forced", "forced"},
-	ReasonPruned:         {"pruned", "no longer desired"},
-	ReasonDestroyed:      {"destroyed", "destroying"},
-	ReasonScaledDown:     {"scaled-down", "scaling down"},
-	ReasonDuplicate:      {"duplicate", "another instance has taken its place"},
-	ReasonRetained:       {"retained", "no longer desired, but retained"},
-	ReasonFormerKey:      {"former-key", "formerly @"},
-	ReasonSwapped:        {"swapped", "it has a temporary name"},
-	ReasonRelinked:       {"relinked", "its attachment to @ changes"},
-	ReasonRunState:       {"run-state", "it should be running"},
-	ReasonPaused:         {"paused", "@ is replaced"},
-	ReasonStaleRecord:    {"stale-record", "its record is missing or out of date"},
-	ReasonTask:           {"task", "a task"},
-	ReasonNeeded:         {"needed", "@ needs it ready"},
-	ReasonWithinBudget:   {"within-budget", "the rollout goes on once it is ready"},
-	ReasonLeaderLast:     {"leader-last", "the leader is next"},
-	ReasonTerminating:    {"terminating", "it may take a while to go"},
-	ReasonIssued:         {"issued", "a write to it is not seen yet"},
-}
-
 // String returns the code as in "content-changed".
 func (c ReasonCode) String() string {
-	if int(c) < len(reasons) {
-		return reasons[c].code
-	}
-	return text.Enum(c)
+	return text.Enum(c, "", "missing", "changed", "drifted", "content-changed", "rebound", "forced", "pruned", "destroyed",
+		"scaled-down", "duplicate", "retained", "former-key", "swapped", "relinked", "run-state", "paused", "stale-record",
+		"task", "needed", "within-budget", "leader-last", "terminating", "issued")
 }
 
-func newReason(code ReasonCode, cause *desired.Key) Reason {
-	r := Reason{Code: code, Message: reasons[code].message}
-	if cause != nil {
+// reasons has the code of each reason, and its sentence, in which @ is the other
+// resource. Where there is no sentence, the verdict is that.
+var reasons = [cause.Reasons]struct {
+	code    ReasonCode
+	message string
+}{
+	cause.Missing:        {ReasonMissing, "missing"},
+	cause.Changed:        {ReasonChanged, ""},
+	cause.Drifted:        {ReasonDrifted, ""},
+	cause.ContentChanged: {ReasonContentChanged, ""},
+	cause.Rebound:        {ReasonRebound, "its binding to @ changes"},
+	cause.Forced:         {ReasonForced, "forced"},
+	cause.Pruned:         {ReasonPruned, "no longer desired"},
+	cause.Destroyed:      {ReasonDestroyed, "destroying"},
+	cause.ScaledDown:     {ReasonScaledDown, "scaling down"},
+	cause.Duplicate:      {ReasonDuplicate, "another instance has taken its place"},
+	cause.StaleRecord:    {ReasonStaleRecord, "its record is missing or out of date"},
+	cause.Forgotten:      {ReasonRetained, "no longer desired, but retained"},
+	cause.FormerKey:      {ReasonFormerKey, "formerly @"},
+	cause.Swapped:        {ReasonSwapped, "it has a temporary name"},
+	cause.Relinked:       {ReasonRelinked, "its attachment to @ changes"},
+	cause.ShouldRun:      {ReasonRunState, "it should be running"},
+	cause.ShouldStop:     {ReasonRunState, "it should be stopped"},
+	cause.Paused:         {ReasonPaused, "@ is replaced"},
+	cause.Task:           {ReasonTask, "a task"},
+	cause.NeededReady:    {ReasonNeeded, "@ needs it ready"},
+	cause.WithinBudget:   {ReasonWithinBudget, "the rollout goes on once it is ready"},
+	cause.LeaderIsNext:   {ReasonLeaderLast, "the leader is next"},
+	cause.Terminating:    {ReasonTerminating, "it may take a while to go"},
+	cause.Issued:         {ReasonIssued, "a write to it is not seen yet"},
+}
+
+func newReason(why cause.Reason, other *desired.Key) Reason {
+	r := Reason{Code: reasons[why].code, Message: reasons[why].message}
+	if other != nil {
 		name := "a resource that is gone"
-		if r.Cause = *cause; r.Cause != (desired.Key{}) {
-			name = cause.String()
+		if r.Cause = *other; r.Cause != (desired.Key{}) {
+			name = other.String()
 		}
 		r.Message = strings.Replace(r.Message, "@", name, 1)
 	}
 	return r
 }
 
-func (b *builder) reason(s *step) Reason {
-	switch in := s.on; {
-	case s.action == Join:
-		return Reason{}
-	case s.why == ReasonFormerKey:
-		return newReason(ReasonFormerKey, &in.Key)
-	case s.why == ReasonRunState && s.action == Stop:
-		return Reason{Code: ReasonRunState, Message: "it should be stopped"}
-	case s.why == ReasonStaleRecord && in.verdict != nil && in.verdict.rewrite:
-		return Reason{Code: ReasonStaleRecord, Message: in.verdict.String()}
-	case s.why == ReasonLeaderLast:
-		r := newReason(ReasonLeaderLast, nil)
-		if in.deleted() || in.impact() > diff.Deferred {
-			r.Message += ": " + b.explain(in).Message
-		}
-		return r
-	case s.why != noReason && s.cause != nil:
-		return newReason(s.why, s.cause.key)
-	case s.why != noReason:
-		return newReason(s.why, nil)
-	case !in.is(fresh):
-		return b.explain(in)
-	case in.slot.work.old != nil:
-		return b.explain(in.slot.work.old)
+// reasonFor says why an instance is made, changed or deleted.
+func reasonFor(why decide.Why) Reason {
+	var other *desired.Key
+	if why.Other != nil {
+		other = why.Other.Key
 	}
-	return newReason(ReasonMissing, nil)
-}
-
-// explain says why an instance is changed or deleted.
-func (b *builder) explain(in *instance) Reason {
-	switch v := in.verdict; {
-	case in.outdated == ReasonRebound:
-		cause := b.staleBinding(in)
-		if cause == nil {
-			cause = &b.nowhere
-		}
-		return newReason(ReasonRebound, cause.key)
-	case in.outdated == noReason && v.impact() == diff.None:
-		return newReason(ReasonStaleRecord, nil)
-	case in.outdated != noReason && (v == nil || in.outdated != v.code):
-		return newReason(in.outdated, nil)
-	}
-	v := in.verdict
-	r := Reason{Code: v.code, Message: v.String(), Changes: v.Changes()}
-	if v.cause != nil {
-		r.Cause = *v.cause.key
+	r := newReason(why.Reason, other)
+	if why.Verdict != nil {
+		v := verdictOf(why.Verdict)
+		r.Message, r.Changes = v.String(), v.Changes()
 	}
 	return r
+}
+
+func (p *Plan) reason(s *schedule.Step) Reason {
+	switch in := s.On; {
+	case in == nil:
+		return Reason{}
+	case s.Reason == 0:
+		return reasonFor(p.decisions.Why(in))
+	case s.Reason == cause.FormerKey:
+		return newReason(s.Reason, &in.Seen.Key)
+	case s.Other != nil:
+		return newReason(s.Reason, s.Other.Key)
+	case s.Reason == cause.StaleRecord && in.Verdict != nil && in.Verdict.Rewrite:
+		return Reason{Code: ReasonStaleRecord, Message: verdictOf(in.Verdict).String()}
+	case s.Reason == cause.LeaderIsNext && (in.Deleted() || in.Impact() > diff.Deferred):
+		r := newReason(s.Reason, nil)
+		r.Message += ": " + reasonFor(p.decisions.Why(in)).Message
+		return r
+	}
+	return newReason(s.Reason, nil)
 }

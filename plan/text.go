@@ -7,13 +7,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/plan/internal/cause"
 )
 
 // String returns the plan for people: an aligned line for each operation, hold
 // and warning. Its layout and sentences may change between releases.
 func (p *Plan) String() string {
 	var rows [][]string
-	for i := range int32(len(p.nodes)) {
+	for i := range int32(p.Len()) {
 		op, after := p.outline(i, nil), ""
 		if len(op.After) > 0 {
 			after = "after " + joinIDs(op.After) + " "
@@ -75,14 +76,13 @@ func joinIDs(ids []int) string {
 // name returns the target of operation i, with the instance's id if another
 // instance was observed in its place.
 func (p *Plan) name(i int32, op *Operation) string {
-	in := p.step(i).on
+	in := p.graph.Step(i).On
 	if in == nil {
 		return ""
 	}
-	if !in.is(fresh) && in.ID != "" {
-		siblings, at := in.group.instances, in.place()
-		if at > 0 && siblings[at-1].ordinal == in.ordinal || at+1 < len(siblings) && siblings[at+1].ordinal == in.ordinal {
-			return op.Target.String() + "#" + text.Word(in.ID, "")
+	if id := in.Seen.ID; id != "" {
+		for range in.Neighbours() {
+			return op.Target.String() + "#" + text.Word(id, "")
 		}
 	}
 	return op.Target.String()
@@ -106,7 +106,7 @@ func (p *Plan) label(i int32, op *Operation) string {
 //	held container/app: blocked by volume/data
 func (p *Plan) Compact() string {
 	var b strings.Builder
-	for i := range int32(len(p.nodes)) {
+	for i := range int32(p.Len()) {
 		op := p.outline(i, nil)
 		fmt.Fprintf(&b, "%d %s", op.ID, p.label(i, &op))
 		if len(op.After) > 0 {
@@ -131,7 +131,7 @@ func (p *Plan) Compact() string {
 func (p *Plan) Summary() string {
 	var (
 		outcomes [OutcomeReplace + 1]int
-		actions  [Join + 1]int
+		counts   [Join + 1]int
 		parts    []string
 	)
 	for _, e := range p.effects {
@@ -139,11 +139,11 @@ func (p *Plan) Summary() string {
 			outcomes[e.outcome]++
 		}
 	}
-	for i := range int32(len(p.nodes)) {
-		if s := p.step(i); s.why == ReasonStaleRecord {
-			actions[Stamp]++
+	for i := range int32(p.Len()) {
+		if s := p.graph.Step(i); s.Reason == cause.StaleRecord {
+			counts[Stamp]++
 		} else {
-			actions[s.action]++
+			counts[actions[s.Action].action]++
 		}
 	}
 	count := func(n int, what string) {
@@ -155,12 +155,12 @@ func (p *Plan) Summary() string {
 		count(outcomes[o], "to "+o.String())
 	}
 	for _, a := range []Action{Stamp, Forget, Run} {
-		count(actions[a], "to "+a.String())
+		count(counts[a], "to "+a.String())
 	}
 	if len(parts) == 0 && p.status == HasWork {
-		count(len(p.nodes)-actions[Join], "operations")
+		count(p.Len()-counts[Join], "operations")
 	} else if p.status == Waiting {
-		count(actions[Await], "to await")
+		count(counts[Await], "to await")
 	}
 	if count(len(p.held), "held"); len(parts) == 0 {
 		return "nothing to do"

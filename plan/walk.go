@@ -11,6 +11,7 @@ import (
 	"github.com/reconplan/reconplan/internal/graph"
 	"github.com/reconplan/reconplan/internal/text"
 	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan/internal/schedule"
 )
 
 // Done is what an operation learned about its instance. All of it is optional,
@@ -72,7 +73,7 @@ type Walk struct {
 
 // Walk starts a walk of the plan.
 func (p *Plan) Walk() *Walk {
-	n := len(p.nodes)
+	n := p.Len()
 	w := &Walk{
 		plan: p, following: graph.Reverse(&p.after), waiting: make([]int32, n), states: make([]State, n),
 		learned: learned{}, failures: map[int32]error{},
@@ -93,7 +94,7 @@ func (w *Walk) Next() (Operation, bool) {
 	defer w.mu.Unlock()
 	for len(w.runnable) > 0 {
 		i := w.runnable.Pop()
-		if w.plan.step(i).action == Join {
+		if w.plan.graph.Step(i).Action == schedule.Join {
 			w.succeed(i)
 			continue
 		}
@@ -129,7 +130,7 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 		if done.Version == "" && (err != nil || op.Action == Await) {
 			done.Version = op.Version // it wrote nothing, so the precondition stands
 		}
-		w.learn(w.plan.step(i), op, done)
+		w.learn(w.plan.graph.Step(i), op, done)
 		w.succeed(i)
 	default:
 		w.fail(i, op, err)
@@ -137,11 +138,11 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 	return w.states[i]
 }
 
-func (w *Walk) learn(s *step, op Operation, done Done) {
-	if s.action != Create {
+func (w *Walk) learn(s *schedule.Step, op Operation, done Done) {
+	if s.Action != schedule.Create {
 		done.ID = op.InstanceID
 	}
-	w.learned[s.on] = done
+	w.learned[s.On] = done
 }
 
 func (w *Walk) succeed(i int32) {
@@ -176,9 +177,9 @@ func (w *Walk) Result() Result {
 				w.states[i] = StateSkipped
 			}
 		}
-		if in, state := w.plan.step(i).on, w.states[i]; in != nil {
+		if in, state := w.plan.graph.Step(i).On, w.states[i]; in != nil {
 			*lists[state] = append(*lists[state], int(i)+1)
-			r.Keys[*in.group.key] = max(r.Keys[*in.group.key], state)
+			r.Keys[*in.Group.Key] = max(r.Keys[*in.Group.Key], state)
 			if state == StateFailed {
 				failures = append(failures, w.failures[i])
 			}

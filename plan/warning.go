@@ -1,9 +1,14 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/internal/text"
+	"github.com/reconplan/reconplan/plan/internal/decide"
 )
 
 // A Warning is something that a person should know, though it holds nothing.
@@ -41,39 +46,58 @@ func (c WarningCode) String() string {
 	return text.Enum(c, "", "postponed", "check-error", "unknown-key", "unused-approval", "same-id", "unrecorded", "noted")
 }
 
-func (b *builder) warn(key desired.Key, code WarningCode, message string) {
-	b.warnings = append(b.warnings, Warning{Target: Target{Key: key}, Code: code, Message: message})
+// warningsOf returns a plan's warnings, by key.
+func warningsOf(d *decide.Decisions) (all []Warning) {
+	warn := func(target Target, code WarningCode, message string, changes ...diff.Change) {
+		all = append(all, Warning{target, code, message, changes})
+	}
+	for _, alias := range d.World.Aliases {
+		warn(Target{Key: alias.Key}, WarnSameID, "has the id of "+alias.Of.String()+", so it is taken to be that")
+	}
+	for _, key := range d.World.UnknownKeys {
+		warn(Target{Key: key}, WarnUnknownKey, "is named in the options, but is neither desired nor observed")
+	}
+	for token := range d.Holds.UnusedApprovals() {
+		warn(Target{}, WarnUnusedApproval, "approval "+token+" lifts no hold")
+	}
+	for s := range flat.Each(d.Slots) {
+		if in := s.Incumbent(); in != nil && in.Verdict != nil {
+			warnOfVerdict(in, d.Holds.OfSlot(s), warn)
+		}
+		if s.Current != nil && s.Current.Record.Stale && d.Holds.OfSlot(s) == nil && isUnrecorded(s) {
+			warn(targetOf(s.Current.Target()), WarnUnrecorded, "is protected or retained only while it is in the spec, as its record does not say so")
+		}
+	}
+	order := func(x, y Warning) int {
+		return cmp.Or(x.Key.Compare(y.Key), cmp.Compare(x.Ordinal, y.Ordinal), cmp.Compare(x.Code, y.Code), cmp.Compare(x.Message, y.Message))
+	}
+	slices.SortStableFunc(all, order)
+	return slices.CompactFunc(all, func(x, y Warning) bool { return order(x, y) == 0 })
 }
 
-// warnOfRecord reports a guard that will not outlive its declaration.
-func (b *builder) warnOfRecord(s *slot) {
-	in, r := s.current, s.group.resource
-	if in == nil || !in.is(staleRecord) || !r.Protect && !r.Retain || s.held != nil ||
-		s.work != nil && s.work.write != noAction && s.group.kind.Record == Rewritable {
-		return
-	}
-	if record := in.record(); r.Protect && !record.Protect && !in.Protected || r.Retain && !record.Retain {
-		b.warnings = append(b.warnings, Warning{in.target(), WarnUnrecorded, "is protected or retained only while it is in the spec, as its record does not say so", nil})
-	}
-}
-
-// warnOfVerdict reports what was found in a slot and is not acted on.
-func (b *builder) warnOfVerdict(s *slot) {
-	in := s.incumbent()
-	if in == nil || in.verdict == nil {
-		return
-	}
-	v, target := in.verdict, in.target()
-	if v.err != nil && (s.held == nil || s.held.Code != HoldCheckFailed) {
-		b.warnings = append(b.warnings, Warning{target, WarnCheckError, "could not be fully checked: " + v.err.Error(), nil})
+// warnOfVerdict reports what was found in a slot's instance and is not acted on.
+func warnOfVerdict(in *decide.Instance, held *decide.Hold, warn func(Target, WarningCode, string, ...diff.Change)) {
+	v, w, target := in.Verdict, in.Slot.Work, targetOf(in.Target())
+	if v.Err != nil && (held == nil || holdTexts[held.Cause].code != HoldCheckFailed) {
+		warn(target, WarnCheckError, "could not be fully checked: "+failureOf(v))
 	}
 	for _, f := range v.Findings {
 		if f.Warning != "" {
-			b.warnings = append(b.warnings, Warning{target, WarnNoted, f.Warning, nil})
+			warn(target, WarnNoted, f.Warning)
 		}
 	}
-	written := s.work != nil && (s.work.create || s.work.write != noAction && s.work.write != Stamp)
-	if v.Impact > diff.None && !written && s.held == nil {
-		b.warnings = append(b.warnings, Warning{target, WarnPostponed, "has a change pending: " + v.String(), v.Changes()})
+	if written := w != nil && (w.Create || w.Writes() && w.Write != decide.Stamp); v.Impact > diff.None && !written && held == nil {
+		pending := verdictOf(v)
+		warn(target, WarnPostponed, "has a change pending: "+pending.String(), pending.Changes()...)
 	}
+}
+
+// isUnrecorded reports whether a slot's Protect or Retain will not outlive its declaration.
+func isUnrecorded(s *decide.Slot) bool {
+	r := s.Group.Resource
+	if !r.Protect && !r.Retain || s.Work.Writes() && s.Group.Kind.Rewritable() {
+		return false
+	}
+	record := s.Current.ReadRecord()
+	return r.Protect && !record.Protect && !s.Current.Seen.Protected || r.Retain && !record.Retain
 }

@@ -71,22 +71,39 @@ var public = []string{"diff", "hash", "desired", "observe", "plan"}
 // mayImport has every package of the root module, and all that it may import
 // beside the standard library. docs/architecture.md has the same table.
 var mayImport = map[string][]string{
-	"internal/text":          nil,
-	"internal/sealed":        nil,
-	"internal/value":         nil,
-	"internal/graph":         nil,
-	"internal/repotest":      nil,
-	"internal/golden":        nil,
-	"internal/faults":        nil,
-	"internal/catalog":       {"internal/graph"},
-	"diff":                   {"internal/value", "internal/sealed", "internal/text"},
-	"hash":                   {"diff", "internal/sealed"},
-	"desired":                {"internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
-	"observe":                {"desired", "hash", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
-	"plan":                   append(public[:4:4], "internal/value", "internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"),
-	"plan/internal/scenario": append(public, "plan/plantest"),
+	"internal/text":     nil,
+	"internal/sealed":   nil,
+	"internal/value":    nil,
+	"internal/faults":   nil,
+	"internal/flat":     nil,
+	"internal/repotest": nil,
+	"internal/golden":   nil,
+	"internal/graph":    {"internal/flat"},
+	"internal/catalog":  {"internal/graph"},
+	"diff":              {"internal/value", "internal/sealed", "internal/text"},
+	"hash":              {"diff", "internal/sealed"},
+	"desired":           {"internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
+	"observe":           {"desired", "hash", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
+
+	// Each of the planner's packages may import only those before it.
+	"plan/internal/cause":    nil,
+	"plan/internal/kinds":    planners(0),
+	"plan/internal/facts":    planners(2),
+	"plan/internal/decide":   planners(3),
+	"plan/internal/schedule": planners(4),
+	"plan":                   append(planners(5), "internal/text"),
+
 	"plan/cmpcheck":          {"diff", "plan", "github.com/google/go-cmp/cmp"},
 	"plan/plantest":          append(public, "github.com/google/go-cmp/cmp"),
+	"plan/internal/scenario": append(public, "plan/plantest"),
+}
+
+var stages = []string{"plan/internal/cause", "plan/internal/kinds", "plan/internal/facts", "plan/internal/decide", "plan/internal/schedule"}
+
+// planners returns the first n of the planner's packages, and what all of them may import.
+func planners(n int) []string {
+	return slices.Concat(public[:4], stages[:n],
+		[]string{"internal/value", "internal/flat", "internal/graph", "internal/catalog", "internal/faults", "internal/sealed"})
 }
 
 // moduleOf returns the folder of the nested module that has a path, if any.

@@ -1,0 +1,138 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/catalog"
+	"github.com/reconplan/reconplan/internal/faults"
+	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan/internal/kinds"
+)
+
+// digests are those of a spec's values under one set of kinds. The spec remembers the latest.
+type digests struct {
+	kinds     *kinds.Set
+	resources []hash.Digest
+	members   map[int32][]hash.Digest
+	err       error
+}
+
+// CheckSpec returns the faults of a spec that only its kinds can show.
+func CheckSpec(spec *Spec, set *kinds.Set) error {
+	_, err := digestsOf(spec, set)
+	return err
+}
+
+func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
+	if d, ok := spec.Memo.Load().(*digests); ok && d.kinds == set {
+		return d, d.err
+	}
+	d := &digests{kinds: set, resources: make([]hash.Digest, len(spec.Resources))}
+	var (
+		k        *kinds.Kind
+		kindName string
+		errs     []error
+	)
+	for n, i := range spec.Given {
+		if catalog.Due(n, len(spec.Given)) {
+			prefetchResources(spec, catalog.Ahead(spec.Given, n))
+		}
+		r := &spec.Resources[i]
+		if n == 0 || r.Key.Kind != kindName {
+			k, kindName = set.Of(r.Key.Kind), r.Key.Kind
+		}
+		fail := func(err error) {
+			if err != nil {
+				errs = append(errs, &desired.Error{Key: r.Key, Err: err})
+			}
+		}
+		fail(mismatch(k, spec, i))
+		if k.Digest != nil {
+			continue
+		}
+		var err error
+		d.resources[i], err = k.Recorded.Sum(r.Value)
+		fail(err)
+		if r.Replicas != nil && len(r.Replicas.Members) > 0 {
+			fail(d.addMembers(k, r, i, spec.Members[i]))
+		}
+	}
+	slices.SortFunc(errs, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
+	d.err = faults.Join(errs...)
+	spec.Memo.Store(d)
+	return d, d.err
+}
+
+func (d *digests) addMembers(k *kinds.Kind, r *desired.Resource, i int32, members []catalog.Member) error {
+	if d.members == nil {
+		d.members = map[int32][]hash.Digest{}
+	}
+	var errs []error
+	for _, m := range members {
+		digest, declared := d.resources[i], &r.Replicas.Members[m.Index]
+		if declared.Value != nil {
+			var err error
+			if digest, err = k.Recorded.Sum(declared.Value); err != nil {
+				errs = append(errs, fmt.Errorf("member %d: %w", declared.Ordinal, err))
+			}
+		}
+		d.members[i] = append(d.members[i], digest)
+	}
+	return faults.Join(errs...)
+}
+
+// mismatch says why resource i cannot be of kind k, if so.
+func mismatch(k *kinds.Kind, spec *Spec, i int32) error {
+	r := &spec.Resources[i]
+	if spec.Flags&catalog.Restart != 0 && !k.Startable && r.Mode == desired.Managed {
+		lists := [][]Need{spec.Needs.Of(i)}
+		for _, m := range spec.Members[i] {
+			lists = append(lists, m.Needs)
+		}
+		for _, needs := range lists {
+			if n := flat.Find(needs, func(n *Need) bool { return n.Is(catalog.Restart) }); n != nil {
+				return fmt.Errorf("%w: its need of %v has Restart set, but its kind is not Startable", desired.ErrInvalidField, spec.Resources[n.To].Key)
+			}
+		}
+	}
+	if set := r.Replicas; set != nil && set.Rollout != nil && len(set.Members) > 0 && k.Replace != kinds.CreateFirst {
+		if unavailable, _ := set.Rollout.Limits(len(set.Members)); unavailable == 0 {
+			return fmt.Errorf("%w: members can surge only if their kind is replaced CreateFirst, so the rollout can never move; raise MaxUnavailable", desired.ErrInvalidReplicas)
+		}
+	}
+	return nil
+}
+
+// Digest returns what a record says of a replica's desired value. A kind's own
+// digest also sees the bindings among the observed and the recorded links.
+func (w *World) Digest(g *Group, member Member, ordinal int, observed, recorded []observe.Link) (hash.Digest, error) {
+	switch {
+	case g.Kind.Digest != nil:
+		return g.Kind.CallDigest(kinds.Subject{Resource: g.replica(member, ordinal), Links: kinds.Bindings(observed, recorded)})
+	case member != NoMember:
+		return w.digests.members[g.Index][member], nil
+	}
+	return w.digests.resources[g.Index], nil
+}
+
+// Identity stands for all of a desired value that matters, whatever exists.
+func (w *World) Identity(g *Group, member Member) hash.Digest {
+	if g.Kind.Digest != nil || g.Kind.Record == kinds.WriteOnce {
+		if digest, err := g.Kind.Whole.Sum(g.Value(member)); err == nil {
+			return digest
+		}
+	}
+	digest, _ := w.Digest(g, member, 0, nil, nil)
+	return digest
+}
+
+// ShortDigest returns the first letters of the digest of some strings.
+func ShortDigest(parts []string, size int) string {
+	digest, _ := hash.Of(parts) // strings can always be read
+	return string(digest[len("v1-"):][:size])
+}
