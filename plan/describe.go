@@ -76,7 +76,7 @@ func (p *Plan) outline(i int32, l learned) Operation {
 }
 
 // tolerance returns the failure of a step that is as good as success, and whether any is.
-func (p *Plan) tolerance(s *schedule.Step) (tolerates error, bestEffort bool) { //nolint:revive,staticcheck // The error is no failure of this function.
+func (p *Plan) tolerance(s *schedule.Step) (tolerates error, bestEffort bool) { //nolint:revive // The error is no failure of this function.
 	switch in := s.On; s.Action {
 	case schedule.Create:
 		// While an old instance is there, that may be what exists.

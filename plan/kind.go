@@ -104,16 +104,16 @@ const (
 )
 
 func compile(all []Kind) (*kinds.Set, error) {
-	set := &kinds.Set{ByName: make(map[string]*kinds.Kind, len(all))}
+	byName := make(map[string]*kinds.Kind, len(all))
 	var errs []error
 	for _, k := range all {
-		if _, taken := set.ByName[k.Name]; taken {
+		if _, taken := byName[k.Name]; taken {
 			errs = append(errs, fmt.Errorf("%w %q: it is given twice", ErrInvalidKind, k.Name))
 		}
 		compiled, err := k.compile()
-		set.ByName[k.Name], errs = compiled, append(errs, err)
+		byName[k.Name], errs = compiled, append(errs, err)
 	}
-	return set, errors.Join(errs...)
+	return &kinds.Set{ByName: byName}, errors.Join(errs...)
 }
 
 func (k Kind) compile() (_ *kinds.Kind, err error) {

@@ -72,7 +72,7 @@ func TestManyFaultsMakeAShortText(t *testing.T) {
 		assert.Less(t, len(err.Error()), 20_000)
 		assert.ErrorContains(t, err, "and 4900 more")
 	}
-	assert.Len(t, spec.(interface{ Unwrap() []error }).Unwrap(), n) //nolint:errorlint // It is the join itself.
+	assert.Len(t, spec.(interface{ Unwrap() []error }).Unwrap(), n)
 }
 
 func memory() (stats runtime.MemStats) {

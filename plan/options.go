@@ -64,27 +64,27 @@ type Options struct {
 type Approval string
 
 func (o *Options) check() (facts.Options, error) {
-	checked := facts.Options{
-		Owner: o.Owner, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
-		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets,
-	}
 	var errs []error
 	if (o.Prune || o.Destroy) && o.Owner == "" && !o.OwnsAll {
 		errs = append(errs, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
 	}
+	var policies map[desired.Key]facts.Policy
 	for policy, keys := range [...][]desired.Key{facts.Leave: o.Leave, facts.Force: o.Force, facts.Keep: o.Keep} {
 		if len(keys) == 0 {
 			continue
 		}
-		if checked.Policies == nil {
-			checked.Policies = map[desired.Key]facts.Policy{}
+		if policies == nil {
+			policies = map[desired.Key]facts.Policy{}
 		}
 		for _, key := range slices.SortedFunc(slices.Values(keys), desired.Key.Compare) {
-			if other := checked.Policies[key]; other != 0 && other != facts.Policy(policy) {
+			if other := policies[key]; other != 0 && other != facts.Policy(policy) {
 				errs = append(errs, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
 			}
-			checked.Policies[key] = facts.Policy(policy)
+			policies[key] = facts.Policy(policy)
 		}
 	}
-	return checked, faults.Join(errs...)
+	return facts.Options{
+		Owner: o.Owner, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
+		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, Policies: policies,
+	}, faults.Join(errs...)
 }

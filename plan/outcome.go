@@ -45,10 +45,11 @@ type effect struct {
 }
 
 // effectsOf returns the outcomes that are not none, by key.
-func effectsOf(d *decide.Decisions, g *schedule.Graph) (effects []effect) {
+func effectsOf(d *decide.Decisions, g *schedule.Graph) []effect {
+	effects := make([]effect, 0, min(len(d.Groups), g.Len()+len(d.Holds.Listed())))
 	for group := range flat.Each(d.Groups) {
 		if outcome, held := d.Outcome(group, g.IsAwaited); outcome != decide.Unchanged {
-			effects = flat.Push(effects, effect{group.Key, Outcome(outcome), held})
+			effects = append(effects, effect{group.Key, Outcome(outcome), held})
 		}
 	}
 	if len(d.Desired()) > 0 && len(d.Undesired()) > 0 {

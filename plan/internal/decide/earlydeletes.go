@@ -43,7 +43,7 @@ type advancer struct {
 
 func (a *advancer) bringForward(in *Instance, when When) {
 	if in.When < when {
-		in.When, a.queue = when, append(a.queue, in)
+		in.When, a.queue = when, flat.Push(a.queue, in)
 	}
 }
 

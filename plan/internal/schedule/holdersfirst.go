@@ -40,8 +40,6 @@ func (s *scheduler) holdersFirst() {
 	}
 }
 
-const notLookedAt = -1
-
 // releaseBeforeDelete orders the end of a binding or an attachment.
 func (s *scheduler) releaseBeforeDelete(holder *decide.Instance, l *facts.Link) {
 	switch peer := s.Peer(l); {

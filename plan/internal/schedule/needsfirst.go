@@ -13,17 +13,14 @@ import (
 
 // milestones are three steps of a group: after which it has all its puts, is
 // ready, and has lost its surplus. Or they are the steps that wait for those.
-type milestones struct {
-	put, ready, shrunk stepID
-	awaited            bool // ready has been looked for
-}
+type milestones struct{ put, ready, shrunk stepID }
 
 func (s *scheduler) needsFirst() {
 	reached := make([]milestones, len(s.Desired()))
 	var parts []stepID
 	for g := range s.InOrder() {
 		parts = s.waitForNeeds(g, reached, parts[:0])
-		reached[g.Index].put = s.join(parts, NeedsFirst)
+		reached[g.Index] = milestones{put: s.join(parts, NeedsFirst), ready: notLookedAt}
 		if g.Set != nil && g.Wanted && len(s.Dependents(g)) > 0 {
 			reached[g.Index].shrunk = s.surplusGone(g)
 		}
@@ -74,8 +71,8 @@ func (s *scheduler) meetNeeds(slot *decide.Slot, reached []milestones, then mile
 		s.before(m.put, then.put, NeedsFirst, required)
 		s.before(m.shrunk, then.shrunk, SurplusFirst, preferLast)
 		if n.Is(catalog.Ready) && then.ready != 0 {
-			if !m.awaited {
-				m.ready, m.awaited = s.allReady(&s.Groups[n.To], slot.Group), true
+			if m.ready == notLookedAt {
+				m.ready = s.allReady(&s.Groups[n.To], slot.Group)
 			}
 			s.before(m.ready, then.ready, NeedsFirst, required)
 		}

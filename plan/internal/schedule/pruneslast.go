@@ -8,7 +8,7 @@ func (s *scheduler) prunesLast() {
 	if s.World.Options.PruneEagerly {
 		return
 	}
-	puts := stepID(notLookedAt)
+	puts := notLookedAt
 	for g := range flat.Each(s.Undesired()) {
 		for in := range flat.Each(g.Instances) {
 			if !in.WaitsForPuts() {

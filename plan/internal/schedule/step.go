@@ -29,6 +29,9 @@ type Step struct {
 // A stepID numbers the steps as they are added. 0 is no step.
 type stepID = graph.Step
 
+// notLookedAt stands for a step that is added only once some rule asks for it.
+const notLookedAt stepID = -1
+
 // Action is what a step does: a plan.Action, and for an await its condition.
 type Action uint8
 
