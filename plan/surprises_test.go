@@ -33,6 +33,9 @@ func TestAdoptingDeletesNoStranger(t *testing.T) {
 		Name: "one beside ours", Observed: instances{ours, stranger("2", 0, 2)}, Desired: one, Options: adopt,
 		Want: "held cf/a: needs-approval",
 	}, {
+		Name: "one that matches better than ours", Observed: instances{ours, stranger("2", 0, 2)}, Desired: resources{res("cf/a", 2)}, Options: adopt,
+		Want: "held cf/a: needs-approval",
+	}, {
 		Name: "until that is approved", Observed: instances{ours, stranger("2", 0, 2)}, Desired: one, Options: adopt, Approve: keys("cf/a"),
 		Want: "1 delete cf/a#2: changed",
 	}, {
@@ -158,6 +161,51 @@ func TestAScaleDownWaitsToSeeAWrite(t *testing.T) {
 	}
 }
 
+func TestOneReplicaIsForgottenAtATime(t *testing.T) {
+	world := made(build(t, resources{res("soft/w", 1, retain, count(2, nil))}, nil, owned))
+	plantest.Check(t, plantest.Case{
+		Kinds: kinds, Observed: world, Options: owned, Desired: resources{res("soft/w", 2, retain, count(1, nil))},
+		Issued: []observe.Issued{{Key: key("soft/w"), Ordinal: 1, ID: world[0].ID, Write: observe.WriteUpdate}},
+		Want:   "1 await soft/w[1] seen: issued\nheld soft/w[2]: blocked by soft/w[1]",
+	})
+}
+
+func TestAnOptionalBindingOutwaitsAHoldThatPasses(t *testing.T) {
+	spec := func(link string) resources {
+		return resources{res("plain/a", 1), res("df/b", 1, needs("uses plain/a")), res("df/c", 1, needs(link+" df/b optional"))}
+	}
+	unseen := []observe.Issued{{Key: key("plain/a"), ID: "a", Write: observe.WriteCreate}}
+	for name, c := range map[string]plantest.Case{
+		"an unseen write":        {Desired: spec("bound"), Issued: unseen, Order: []string{"no create"}},
+		"an unobserved kind":     {Desired: spec("bound"), Unobserved: []desired.Key{{Kind: "plain"}}, Order: []string{"no create"}},
+		"but no other link does": {Desired: spec("attached"), Issued: unseen, Order: []string{"create df/c"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.Kinds = kinds
+			plantest.Check(t, c)
+		})
+	}
+}
+
+func TestWhatAnUnreadableRecordStillNamesIsKept(t *testing.T) {
+	for name, damage := range map[string]func(string) string{
+		"cut short":       func(record string) string { return strings.TrimSuffix(record, "}") },
+		"a bad field":     func(record string) string { return strings.Replace(record, "d=", "d", 1) },
+		"a later version": func(record string) string { return "r2" + record[2:] },
+	} {
+		for _, link := range []string{"uses", "attached", "bound"} {
+			t.Run(name+"/"+link, func(t *testing.T) {
+				plantest.Check(t, plantest.Case{
+					Kinds: kinds, Previous: resources{res("df/net", 1), res("df/other", 1), res("df/app", 1, needs(link+" df/net"))},
+					Disturb: on("df/app", func(in *observe.Instance) { in.Record, in.Links = damage(in.Record), nil }),
+					Options: plan.Options{Owner: "us", Destroy: true},
+					Want:    "1 delete df/other: destroyed\nheld df/app: bad-record\nheld df/net: blocked by df/app",
+				})
+			})
+		}
+	}
+}
+
 func TestLinksToWhatIsNotObservedAreKept(t *testing.T) {
 	attached := func(v int, options ...option) desired.Resource {
 		return res("soft/app", v, append(options, needs("attached df/net"))...)
@@ -209,6 +257,14 @@ func TestARestartLinkOutlastsAHeldRemoval(t *testing.T) {
 		{Name: "of one replica", Previous: spec(1, 2), Desired: spec(2, 1), Order: untouched},
 		{Name: "of all", Previous: spec(1, 2), Desired: spec(2, 0), Order: untouched},
 		{Name: "of what is no target", Previous: spec(1, 2), Desired: spec(2, 0), Options: plan.Options{Targets: keys("df/net")}, Order: untouched},
+		{
+			Name: "of one beside a stranger", Previous: spec(1, 2), Options: owned, Order: untouched,
+			Desired: resources{res("df/net", 2), res("run/w", 1, needs("uses df/net restart"))},
+			Disturb: all(
+				on("run/w[1]", func(in *observe.Instance) { in.Controller, in.Phase = "them", observe.Stopped }),
+				on("run/w[2]", func(in *observe.Instance) { in.Value = 9 }),
+			),
+		},
 		{Name: "once approved", Previous: spec(1, 2), Desired: spec(2, 1), Approve: keys("run/w"), Order: []string{"stop run/w[2] < delete df/net"}},
 	})
 }
@@ -228,10 +284,11 @@ func TestAFailureThatIsToleratedKeepsThePrecondition(t *testing.T) {
 			})
 			var versions []string
 			p.Run(t.Context(), func(_ context.Context, op plan.Operation) (plan.Done, error) {
+				if op.Action == plan.Stop {
+					return plan.Done{}, c.err
+				}
 				if op.Action == plan.Delete {
 					versions = append(versions, op.Version)
-				} else if op.Action == plan.Stop {
-					return plan.Done{}, c.err
 				}
 				return plan.Done{}, nil
 			})

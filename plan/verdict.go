@@ -97,6 +97,8 @@ func describeUnseen(changes diff.Changes, impact diff.Impact, unread []diff.Path
 	switch list, visible := strings.Join(paths, ", "), changes.Impact() > diff.Deferred; {
 	case visible && list != "":
 		return list + " may have changed too"
+	case visible && impact >= diff.Replace && impact > changes.Impact():
+		return "a field that takes a replacement may have been added or removed"
 	case visible || impact <= changes.Impact():
 		return ""
 	case list != "":

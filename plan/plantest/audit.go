@@ -205,6 +205,9 @@ func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject
 		return nil
 	}
 	for _, h := range a.plan.Held() {
+		if h.Code == plan.HoldNotObserved {
+			continue // it is hidden, or only its detach from what is hidden is held
+		}
 		dependent, _ := a.spec.Get(h.Key)
 		tracks := slices.ContainsFunc(needsOf(&dependent, h.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Content })
 		if in := find(a.after, h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && find(a.start, h.Target) != nil {
@@ -218,7 +221,8 @@ func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject
 // times, unless it claims or is bound to something that could stand in the way.
 func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
 	entangled := func(in *observe.Instance) bool {
-		return in.Links == nil || len(in.Claims) > 0 || !present(in) ||
+		now := find(a.start, plan.Target{Key: in.Key, Ordinal: in.Ordinal, InstanceID: in.ID}) // the plan may know of its delete
+		return in.Links == nil || len(in.Claims) > 0 || !present(in) || now == nil || !present(now) ||
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.Link == desired.Bound })
 	}
 	if op.Action != plan.Delete || op.Observed.Temporary || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||

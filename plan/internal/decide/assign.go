@@ -161,11 +161,15 @@ func (g *Group) renumber() {
 	}
 }
 
-// unseenRival returns a replica that took a slot ahead of a surplus one which is
-// up to date, though an unseen write keeps it from being judged.
+// unseenRival returns a replica that took a slot ahead of a surplus one, though an
+// unseen write keeps it from being judged. That matters if the surplus one is up
+// to date, or is retained: the write may have forgotten the rival already.
 func (d *Decisions) unseenRival(surplus *Instance) *Instance {
 	g := surplus.Group
-	if !g.HasCount() || g.Set.Unseen == nil || len(g.Slots) == 0 || surplus.Impact() > diff.Deferred || surplus.Judged && d.staleBinding(surplus) != nil {
+	if !g.HasCount() || g.Set.Unseen == nil || len(g.Slots) == 0 {
+		return nil
+	}
+	if outdated := surplus.Impact() > diff.Deferred || surplus.Judged && d.staleBinding(surplus) != nil; outdated && !surplus.Retained {
 		return nil
 	}
 	return &d.Instances[g.Set.Unseen.Index]

@@ -90,11 +90,20 @@ func (d *Decisions) fill(s *Slot) {
 // best returns the instance that is closest to what a slot wants.
 func (d *Decisions) best(candidates []Instance) (best *Instance) {
 	for in := range flat.Each(candidates) {
-		if !in.Terminating && (best == nil || d.compareCandidates(in, best) < 0) {
+		if !in.Terminating && !in.intrudesOn(candidates) && (best == nil || d.compareCandidates(in, best) < 0) {
 			best = in
 		}
 	}
 	return best
+}
+
+// intrudesOn reports whether an instance would be adopted in a place that has one
+// of ours. However well it matches, it is no reason to delete that.
+func (in *Instance) intrudesOn(place []Instance) bool {
+	return in.Ownership == facts.Adopted &&
+		flat.Any(place, func(other *Instance) bool {
+			return other.Ownership == facts.Marked && !other.Barred() && other.Settled()
+		})
 }
 
 func (d *Decisions) compareCandidates(x, y *Instance) int {
@@ -171,7 +180,7 @@ func (d *Decisions) freeze(s *Slot) {
 		if in.Terminating {
 			continue
 		}
-		if in.stay(Stays); !in.Temporary && (s.Current == nil || d.compareCandidates(in, s.Current) < 0) {
+		if in.stay(Stays); !in.Temporary && !in.intrudesOn(s.Instances) && (s.Current == nil || d.compareCandidates(in, s.Current) < 0) {
 			s.Current = in
 		}
 	}

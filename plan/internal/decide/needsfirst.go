@@ -30,7 +30,7 @@ func (r *restrainer) holdDependents(g *Group, h *Hold) {
 	present := flat.Any(g.Instances, func(in *Instance) bool { return !in.Terminating })
 	for _, d := range r.Dependents(g) {
 		switch s, held := d.Slot, r.OfSlot(d.Slot); {
-		case d.Need.Is(catalog.Optional) && !d.Need.Is(catalog.Content) && !present:
+		case !present && canDoWithout(d.Need, h):
 		case held == nil && s.Work.puts():
 			r.holdForNeed(s, cause.NeedIsHeld, g, h)
 		case held != nil && !held.Quiet:
@@ -39,6 +39,13 @@ func (r *restrainer) holdDependents(g *Group, h *Hold) {
 			r.blockNeedsOf(s.Group, h) // through a resource with nothing to do
 		}
 	}
+}
+
+// canDoWithout reports whether work goes ahead without something that is absent
+// and held. A binding cannot be added later, so it outwaits a hold that will pass.
+func canDoWithout(n facts.Need, h *Hold) bool {
+	passing := h.Root.Cause == cause.UnseenWrite || h.Root.Cause == cause.NotObserved
+	return n.Is(catalog.Optional) && !n.Is(catalog.Content) && (!passing || facts.LinkOf(n) != desired.Bound)
 }
 
 // holdForNeed holds a slot for what it needs, whose own hold may be nil.

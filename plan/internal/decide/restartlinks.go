@@ -78,6 +78,6 @@ func (r *restrainer) mustKeepRunning(in *Instance) bool {
 	if s != nil && (s.Current == in || r.OfSlot(s) != nil && s.Incumbent() == in || in.Unseen == facts.UnseenWrite) {
 		return r.slot(s).noStop || in.Barred() || !r.canStart(in) && in.Group.Resource.State != desired.Stopped
 	}
-	// Nothing would start one whose removal is held. What Dispose lets stay is no longer the resource's own.
-	return in.Fate <= Serves && r.OfDeletion(in) != nil && !in.Foreign() && (s == nil || in.Group.Kind.Dispose == nil)
+	// Nothing would start one that only a hold keeps there. What Dispose lets stay is no longer the resource's own.
+	return in.Fate <= Serves && r.Of(in) != nil && !in.Foreign() && (s == nil || in.Group.Kind.Dispose == nil)
 }

@@ -62,3 +62,15 @@ func isBase32(s string, size int) bool {
 	}
 	return others == 0 && len(s) == size
 }
+
+// salvagedLinks returns the links in those fields of an unreadable record that can
+// still be read, so that what they name is not deleted under its instance.
+func salvagedLinks(text string) (links []observe.Link) {
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || r == '{' || r == '}' }) {
+		var record observe.Record
+		if record.Parse("r1{"+strings.TrimSpace(field)+"}") == nil {
+			links = append(links, record.Links...)
+		}
+	}
+	return links
+}

@@ -102,6 +102,11 @@ func (f *linkFinder) find(in *Instance, record *observe.Record) []Link {
 			}
 		}
 	}
+	if !in.Record.Found && in.Seen.Record != "" && g.Kind.HasRecords() {
+		for link := range flat.Each(salvagedLinks(in.Seen.Record)) {
+			f.add(in, f.indexOf(&link.On), link, false)
+		}
+	}
 	upcoming, _ := f.upcoming(in)
 	for link := range flat.Each(upcoming) {
 		if link.Link <= desired.Bound {

@@ -33,7 +33,7 @@ func Strict(c plantest.Case) plantest.Case {
 			return p, err
 		}
 		for op := range p.Operations() {
-			if err := w.check(&op, snapshot); err != nil {
+			if err := w.check(p, &op, snapshot); err != nil {
 				return nil, fmt.Errorf("%v: %w, in\n%v", op, err, p)
 			}
 		}
@@ -57,7 +57,7 @@ type watch struct {
 	original map[string]bool // the ids of the instances that it starts with
 }
 
-func (w *watch) check(op *plan.Operation, snapshot *observe.Snapshot) error {
+func (w *watch) check(p *plan.Plan, op *plan.Operation, snapshot *observe.Snapshot) error {
 	r := resource(w.Desired, op.Key)
 	if op.Observed == nil || r.Value == nil {
 		return nil
@@ -69,7 +69,7 @@ func (w *watch) check(op *plan.Operation, snapshot *observe.Snapshot) error {
 	case deletes && op.Reason.Code == plan.ReasonChanged && op.Reason.Cause == (desired.Key{}) && r.Replicas == nil &&
 		!hasSecret(kind) && fixedPart(live) == fixedPart(want) && !slices.Contains(w.Approve, op.Key):
 		return errOnlyCheapChanges
-	case deletes && op.Reason.Code == plan.ReasonScaledDown && !w.original[op.InstanceID] && live == want && w.keepsOutdated(op, snapshot):
+	case deletes && op.Reason.Code == plan.ReasonScaledDown && !w.original[op.InstanceID] && live == want && w.keepsOutdated(p, op, snapshot):
 		return errNewReplicaRemoved
 	}
 	return nil
@@ -95,13 +95,16 @@ func fixedPart(v thing) thing {
 }
 
 // keepsOutdated reports whether a set keeps a replica that must be replaced.
-func (w *watch) keepsOutdated(op *plan.Operation, snapshot *observe.Snapshot) bool {
+func (w *watch) keepsOutdated(p *plan.Plan, op *plan.Operation, snapshot *observe.Snapshot) bool {
 	bound := slices.ContainsFunc(resource(w.Desired, op.Key).Needs, func(n desired.Need) bool { return n.Link == desired.Bound || n.Content })
 	if bound {
 		return false // the new replica may be outdated in turn
 	}
 	for in := range snapshot.All() {
 		deleted := slices.ContainsFunc(snapshot.Issued(), func(i observe.Issued) bool { return i.ID == in.ID && i.Write == observe.WriteDelete })
+		for other := range p.Operations() {
+			deleted = deleted || other.InstanceID == in.ID && other.Reason.Code == plan.ReasonScaledDown
+		}
 		if in.Key == op.Key && in.Value.(thing).Hard != op.Value.(thing).Hard && in.Phase != observe.Terminating && in.Role != observe.Leader && !deleted {
 			return true
 		}
