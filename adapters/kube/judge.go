@@ -185,7 +185,7 @@ func (h *hearing) inDoubt(f plan.Finding, doubt dryrun.Doubt) (plan.Finding, err
 	}
 	if doubt == dryrun.NoSchema || doubt == dryrun.OtherVersion {
 		removed, err := h.finding(dryrun.Withdrawn(h.request))
-		f.Changes = append(changes, absentFrom(changes, removed.Changes)...)
+		f.Changes = slices.Concat(changes, absentFrom(changes, removed.Changes))
 		return h.byRecord(f), err
 	}
 	// The stated fields have been judged with the schema, which leaves the removals.

@@ -182,9 +182,9 @@ func TestAManifestThatWasSavedFromACluster(t *testing.T) {
 		`{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g, namespace: ns, annotations: {a: b MARK}}}`,
 	} {
 		saved := strings.Replace(text, " MARK", ", reconplan/object: Gadget.example.com/ns/first", 1)
-		want, live := parseAll(t, saved), asWritten(t, a, strings.Replace(text, " MARK", "", 1))
-		assert.Empty(t, compact(planned(t, a, want, live)))
-		assert.Equal(t, parseAll(t, saved), want, "the input has changed")
+		given, live := parseAll(t, saved), asWritten(t, a, strings.Replace(text, " MARK", "", 1))
+		assert.Empty(t, compact(planned(t, a, given, live)))
+		assert.Equal(t, parseAll(t, saved), given, "the input has changed")
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/internal/rule"
 )
 
-// appliedBy returns the object that an apply of the manifest leaves, with the manager owning all of it.
-func appliedBy(t *testing.T, catalog kinds.Catalog, manager, manifest string) object.Map {
+// afterApply returns the object that an apply of the manifest leaves, with the manager owning all of it.
+func afterApply(t *testing.T, catalog kinds.Catalog, manifest string) object.Map {
 	t.Helper()
 	obj := parse(t, manifest)
 	kind := catalog.Lookup(object.GVK(obj))
@@ -241,7 +241,7 @@ func TestApply(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			req := Request{
-				Desired: parse(t, tt.desired), Live: appliedBy(t, catalog, manager, tt.applied),
+				Desired: parse(t, tt.desired), Live: afterApply(t, catalog, tt.applied),
 				Manager: manager, Catalog: catalog, Ignore: tt.ignore, Minor: tt.minor,
 			}
 			before := toJSON(t, req)
@@ -284,26 +284,26 @@ func TestDoubts(t *testing.T) {
 			want: NoManagedFields, changes: []string{"update changed spec.size: 1 > 2"},
 		},
 		"read in another version": {
-			req:  Request{Desired: parse(t, widget("size: 1")), Live: appliedBy(t, byWebhook, manager, v2), Catalog: byWebhook},
+			req:  Request{Desired: parse(t, widget("size: 1")), Live: afterApply(t, byWebhook, v2), Catalog: byWebhook},
 			want: OtherVersion,
 		},
 		"applied in another version": {
 			req: Request{Desired: parse(t, widget("size: 1")), Catalog: byWebhook,
-				Live: edit(appliedBy(t, byWebhook, manager, v2), func(obj object.Map) { obj["apiVersion"] = "example.com/v1" })},
+				Live: edit(afterApply(t, byWebhook, v2), func(obj object.Map) { obj["apiVersion"] = "example.com/v1" })},
 			want: OtherVersion,
 		},
 		"another version without a webhook": {
-			req:     Request{Desired: parse(t, widget("engine: one")), Live: appliedBy(t, byWebhook, manager, v2), Catalog: widgets(t)},
+			req:     Request{Desired: parse(t, widget("engine: one")), Live: afterApply(t, byWebhook, v2), Catalog: widgets(t)},
 			changes: []string{"update added spec.engine: <nil> > one", "update removed spec.size: 1 > <nil>"},
 		},
 		"a newer server's default": {
 			req: Request{Desired: parse(t, deployment("", "replicas: 2,", web)),
-				Live: edit(appliedBy(t, byWebhook, manager, deployment("", "", web)), func(obj object.Map) { object.Child(obj, "spec")["future"] = 1 })},
+				Live: edit(afterApply(t, byWebhook, deployment("", "", web)), func(obj object.Map) { object.Child(obj, "spec")["future"] = 1 })},
 			changes: []string{"update changed spec.replicas: 1 > 2"},
 		},
 		"a newer server's field that we dropped": {
 			req: Request{Desired: parse(t, deployment("", "", web)),
-				Live: edit(appliedBy(t, byWebhook, manager, deployment("", "", web)), func(obj object.Map) {
+				Live: edit(afterApply(t, byWebhook, deployment("", "", web)), func(obj object.Map) {
 					object.Child(obj, "spec")["future"] = 1
 					object.Child(ours(obj), "fieldsV1", "f:spec")["f:future"] = object.Map{}
 				})},
@@ -311,7 +311,7 @@ func TestDoubts(t *testing.T) {
 		},
 		"written by us, but not applied": {
 			req: Request{Desired: parse(t, deployment("", "", web)),
-				Live: edit(appliedBy(t, byWebhook, manager, deployment("labels: {a: b}", "", web)), func(obj object.Map) { ours(obj)["operation"] = "Update" })},
+				Live: edit(afterApply(t, byWebhook, deployment("labels: {a: b}", "", web)), func(obj object.Map) { ours(obj)["operation"] = "Update" })},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -362,7 +362,7 @@ func TestSecretsAreNeverShown(t *testing.T) {
 	secret := func(metadata, fields string) string {
 		return `{apiVersion: v1, kind: Secret, metadata: {name: a, ` + metadata + `}, ` + fields + `}`
 	}
-	live := appliedBy(t, kinds.Catalog{}, manager, secret("", `data: {a: NzM1MTcz}`))
+	live := afterApply(t, kinds.Catalog{}, secret("", `data: {a: NzM1MTcz}`))
 	for fields, wantErr := range map[string]bool{
 		`stringData: {a: "x735173"}`:                   false,
 		`data: {b: NzM1MTcz}`:                          false,
@@ -388,7 +388,7 @@ func TestSecretsAreNeverShown(t *testing.T) {
 }
 
 func TestBadInputIsAnError(t *testing.T) {
-	live := appliedBy(t, kinds.Catalog{}, manager, deployment("", "", web))
+	live := afterApply(t, kinds.Catalog{}, deployment("", "", web))
 	with := func(field string, value any) object.Map {
 		obj := parse(t, deployment("", "", web))
 		object.Child(obj, "spec")[field] = value
@@ -420,7 +420,7 @@ func TestBadInputIsAnError(t *testing.T) {
 }
 
 func TestGoValuesCountAsTheirJSON(t *testing.T) {
-	live := appliedBy(t, kinds.Catalog{}, manager, deployment("labels: {a: b}", "replicas: 3,", web))
+	live := afterApply(t, kinds.Catalog{}, deployment("labels: {a: b}", "replicas: 3,", web))
 	desired := parse(t, deployment("", "", web))
 	object.Child(desired, "metadata")["labels"] = map[string]string{"a": "b"}
 	object.Child(desired, "spec")["replicas"] = new(int32(3))
@@ -433,7 +433,7 @@ func TestANilSliceIsNull(t *testing.T) {
 	catalog := widgets(t)
 	desired := parse(t, widget("config: {a: []}"))
 	object.Child(desired, "spec", "config")["a"] = []any(nil)
-	result, err := Apply(Request{Desired: desired, Live: appliedBy(t, catalog, manager, widget("config: {a: []}")), Manager: manager, Catalog: catalog})
+	result, err := Apply(Request{Desired: desired, Live: afterApply(t, catalog, widget("config: {a: []}")), Manager: manager, Catalog: catalog})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"update changed spec.config.a: [] > <nil>"}, lines(result))
 }

@@ -24,8 +24,8 @@ func service(spec string) string {
 // storedAs returns what an apply of the manifest leaves on a server that stores something else for it.
 func storedAs(t *testing.T, catalog kinds.Catalog, applied, stored string) object.Map {
 	t.Helper()
-	live := appliedBy(t, catalog, manager, stored)
-	object.Child(live, "metadata")["managedFields"] = object.Get(appliedBy(t, catalog, manager, applied), "metadata", "managedFields")
+	live := afterApply(t, catalog, stored)
+	object.Child(live, "metadata")["managedFields"] = object.Get(afterApply(t, catalog, applied), "metadata", "managedFields")
 	return live
 }
 
@@ -116,7 +116,7 @@ func TestTheStorageVersionDecidesWhatIsKept(t *testing.T) {
 	const queue = `{apiVersion: example.com/v2, kind: Queue, metadata: {name: a}, `
 	for fields, want := range map[string]rule.Effect{"both: a, newer: b": rule.None, "": rule.None, "both: b": rule.Update} {
 		t.Run(fields, func(t *testing.T) {
-			live := appliedBy(t, catalog, manager, queue+"both: a}")
+			live := afterApply(t, catalog, queue+"both: a}")
 			result, err := Apply(Request{Desired: parse(t, queue+fields+"}"), Live: live, Manager: manager, Catalog: catalog})
 			require.NoError(t, err)
 			assert.Equal(t, want, result.Effect(), lines(result))
@@ -135,7 +135,7 @@ func TestARuleForCreatesBindsOnlyAReplacement(t *testing.T) {
 		"engine: a, revision: 2": rule.Update, "engine: b, revision: 1": rule.Replace, "engine: b, revision: 2": rule.Forbidden,
 	} {
 		t.Run(fields, func(t *testing.T) {
-			live := appliedBy(t, catalog, manager, queue+"engine: a, revision: 1}")
+			live := afterApply(t, catalog, queue+"engine: a, revision: 1}")
 			result, err := Apply(Request{Desired: parse(t, queue+fields+"}"), Live: live, Manager: manager, Catalog: catalog})
 			require.NoError(t, err)
 			assert.Equal(t, want, result.Effect(), lines(result))
@@ -157,7 +157,7 @@ func TestAnInjectedFieldYieldsToOneThatExcludesIt(t *testing.T) {
 }
 
 func TestAMalformedQuantityIsNamed(t *testing.T) {
-	live := appliedBy(t, kinds.Catalog{}, manager, pod("", "", ""))
+	live := afterApply(t, kinds.Catalog{}, pod("", "", ""))
 	_, err := Apply(Request{Desired: parse(t, pod("", "", "resources: {limits: {memory: 1GB}}")), Live: live, Manager: manager})
 	require.ErrorIs(t, err, ErrDesired)
 	assert.ErrorContains(t, err, "spec.containers[name=web].resources.limits.memory: expected a quantity")

@@ -38,7 +38,7 @@ func TestBetaVersionsHaveDefaultsAndLocks(t *testing.T) {
 		{"a kind that is not stable yet", bundle + `a/a}}`, bundle + `a/b}}`, rule.Replace},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			result, err := Apply(Request{Desired: parse(t, tt.desired), Live: appliedBy(t, kinds.Catalog{}, manager, tt.stored), Manager: manager})
+			result, err := Apply(Request{Desired: parse(t, tt.desired), Live: afterApply(t, kinds.Catalog{}, tt.stored), Manager: manager})
 			require.NoError(t, err)
 			assert.Equal(t, tt.want, result.Effect(), lines(result))
 			assert.Empty(t, result.Doubt)
@@ -48,7 +48,7 @@ func TestBetaVersionsHaveDefaultsAndLocks(t *testing.T) {
 
 func TestOurEntryMovesToTheManifestsVersion(t *testing.T) {
 	const budget = `kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 1}}`
-	live := appliedBy(t, kinds.Catalog{}, manager, `{apiVersion: policy/v1beta1, `+budget)
+	live := afterApply(t, kinds.Catalog{}, `{apiVersion: policy/v1beta1, `+budget)
 	live["apiVersion"] = "policy/v1"
 	req := Request{Desired: parse(t, `{apiVersion: policy/v1, `+budget), Live: live, Manager: manager}
 	result, err := Apply(req)

@@ -222,7 +222,11 @@ func testStories(t *testing.T, server *server) {
 			before := s.get(want).GetUID()
 			assert.Empty(s, notices(s.reach(want)))
 			assert.Equal(s, before, s.get(want).GetUID())
-			s.reach(claim("storageClassName: standard,", "1Gi"))
+		},
+		"a null does not unset a class": func(s story) {
+			want := claim("storageClassName: null,", "1Gi")
+			s.reach(claim("storageClassName: fast,", "1Gi"))
+			before := s.get(want).GetUID()
 			assert.Contains(s, notices(s.planFor(want)), "keeps spec.storageClassName")
 			s.reach(want)
 			assert.Equal(s, before, s.get(want).GetUID())
