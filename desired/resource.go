@@ -6,7 +6,8 @@ import "github.com/reconplan/reconplan/internal/text"
 type Resource struct {
 	Key Key
 
-	// Value is what it should hold, as package diff reads it.
+	// Value is what it should hold, as package diff reads it. If the resource
+	// takes outputs of others, it is the template that they fill: see [Take].
 	Value any
 
 	Needs []Need
@@ -84,6 +85,9 @@ type Need struct {
 	Optional bool // On may be missing, from the spec or from the world
 	Restart  bool // the dependent is stopped while On is replaced, and started afterwards
 	Content  bool // On's value counts as part of the dependent's, as a mounted config does
+
+	// Input is the output of On that the dependent takes, if any: see [Take].
+	Input *Input
 }
 
 // Link says what a dependent holds of its dependency, and so what becomes of it

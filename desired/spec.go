@@ -106,7 +106,9 @@ func (c *checker) linkNeeds() {
 				targets = appendTargets(targets, m.Needs)
 			}
 		}
-		before.Add(targets...)
+		if before.Add(targets...); c.Flags&catalog.Takes != 0 {
+			c.linkTakes(int32(i))
+		}
 	}
 	var acyclic bool
 	if c.Order, acyclic = graph.Sort(&before); acyclic {
@@ -192,7 +194,7 @@ func (c *checker) resolve(dst []catalog.Need, r *Resource, needs []Need) []catal
 }
 
 func (n *Need) flags() (flags catalog.Flags) {
-	for i, set := range [...]bool{n.Ready, n.Optional, n.Restart, n.Content} {
+	for i, set := range [...]bool{n.Ready, n.Optional, n.Restart, n.Content, n.Input != nil} {
 		if set {
 			flags |= 1 << i
 		}

@@ -44,6 +44,10 @@ type Change struct {
 
 	Impact    Impact
 	Sensitive bool
+
+	// Unknown says that the desired value is known only once a plan has run
+	// that far, as it takes an output. From and To are then nil.
+	Unknown bool
 }
 
 // String returns one line, such as `image: "shop:1" → "shop:2"`, in which long
@@ -51,6 +55,8 @@ type Change struct {
 func (c Change) String() string {
 	var what string
 	switch {
+	case c.Unknown:
+		what = "known after apply"
 	case c.Sensitive:
 		what = "changed " + redacted
 	case c.From == nil && c.To == nil:

@@ -59,6 +59,9 @@ type Instance struct {
 	// Data is the caller's own, handed to checks and operations.
 	Data any
 
+	// Outputs are what other resources can take of it: see [desired.Take].
+	Outputs *desired.Outputs
+
 	// Wave orders prunes and teardowns where no link does: an instance is gone
 	// before any with a higher wave is deleted. Wave 0 takes no part.
 	Wave int8

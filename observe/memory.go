@@ -15,7 +15,8 @@ type memory struct {
 	ordinal int
 
 	applied any
-	current bool // applied is the desired value
+	written any  // applied as the spec had it, before it took any outputs
+	current bool // written is the desired value
 
 	health        Health
 	healthVersion string

@@ -129,11 +129,21 @@ func (s *Snapshot) WithIssued(writes ...Issued) *Snapshot {
 	return s.with(func(w *world) { w.Issued = w.Issued.With(writes...) })
 }
 
+// WithGone returns a snapshot that also says that the instances with some ids
+// have been asked for one by one, and do not exist. It matters only for a kind
+// whose listing lags, where being left out of the list is no proof.
+func (s *Snapshot) WithGone(ids ...string) *Snapshot {
+	return s.with(func(w *world) { w.Gone = w.Gone.With(ids...) })
+}
+
 // All returns the instances in the order of their keys.
 func (s *Snapshot) All() iter.Seq[Instance] { return slices.Values(s.world().Instances) }
 
 // Unobserved returns what could not be observed.
 func (s *Snapshot) Unobserved() []desired.Key { return s.world().Unobserved.Slice() }
+
+// Gone returns the ids that are known not to exist.
+func (s *Snapshot) Gone() []string { return s.world().Gone.Slice() }
 
 // Issued returns the writes that are not seen yet.
 func (s *Snapshot) Issued() []Issued { return s.world().Issued.Slice() }

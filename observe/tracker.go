@@ -18,7 +18,8 @@ const DefaultExpiry = time.Minute
 // A Tracker is what a long-running controller remembers between plans: the
 // values that it applied, health, and writes that its cache does not show yet.
 // It is laid over a fresh snapshot, and alone never shows that something is
-// absent. Losing it is safe.
+// absent. Without it, a write that the cache does not show yet is made again; if
+// that is a create and the runtime picks the id, there are then two instances.
 //
 // The zero Tracker is ready for use. It is safe for concurrent use, and nothing
 // that it has returned is changed afterwards. It reads no clock.
@@ -64,7 +65,7 @@ func (t *Tracker) SetDesired(spec *desired.Spec) {
 	defer t.mu.Unlock()
 	t.spec, t.members = spec, nil
 	for a, m := range t.known {
-		m.current = m.current && sameValue(m.applied, t.wanted(m.key, m.ordinal))
+		m.current = m.current && sameValue(m.written, t.wanted(m.key, m.ordinal))
 		t.known[a] = m
 	}
 }
@@ -87,6 +88,13 @@ func (t *Tracker) wanted(key desired.Key, ordinal int) any {
 	return r.Value
 }
 
+func (t *Tracker) takesOutputs(key desired.Key) bool {
+	r, _ := t.spec.Get(key)
+	takes := func(n desired.Need) bool { return n.Input != nil }
+	return slices.ContainsFunc(r.Needs, takes) ||
+		r.Replicas != nil && slices.ContainsFunc(r.Replicas.Members, func(m desired.Member) bool { return slices.ContainsFunc(m.Needs, takes) })
+}
+
 func sameValue(a, b any) bool {
 	x, err := hash.Of(a)
 	y, _ := hash.Of(b)
@@ -97,10 +105,13 @@ func sameValue(a, b any) bool {
 func (t *Tracker) NoteWrite(n Note, now time.Time) {
 	t.update(n.Key, n.Ordinal, n.ID, func(m *memory) {
 		if m.health, m.healthVersion = HealthUnknown, ""; n.Write == WriteCreate {
-			m.applied, m.current = nil, false
+			m.applied, m.written, m.current = nil, nil, false
 		}
 		if n.Applied != nil {
-			m.applied, m.current = n.Applied, t.spec == nil || sameValue(n.Applied, t.wanted(n.Key, n.Ordinal))
+			if m.applied, m.written = n.Applied, n.Applied; t.takesOutputs(n.Key) {
+				m.written = t.wanted(n.Key, n.Ordinal)
+			}
+			m.current = t.spec == nil || sameValue(m.written, t.wanted(n.Key, n.Ordinal))
 		}
 		if m.flight == nil && (n.Write != WriteUpdate || n.Before != "" && n.Before != n.After) {
 			m.flight = &flight{write: n.Write}

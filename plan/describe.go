@@ -24,19 +24,8 @@ func targetOf(t decide.Target) Target {
 	return Target{Key: *t.Key, Ordinal: int(t.Ordinal), InstanceID: t.ID()}
 }
 
-// learned is what a walk has been told about instances. It may be nil.
-type learned map[*decide.Instance]Done
-
-func (l learned) target(in *decide.Instance) Target {
-	t := targetOf(in.Target())
-	if done, ok := l[in]; ok {
-		t.InstanceID = done.ID
-	}
-	return t
-}
-
 // outline returns operation i without its Write, which is costly.
-func (p *Plan) outline(i int32, l learned) Operation {
+func (p *Plan) outline(i int32, l *learned) Operation {
 	s := p.graph.Step(i)
 	op := Operation{ID: int(i) + 1, Action: actions[s.Action].action, Until: actions[s.Action].until, Reason: p.reason(s)}
 	if before := p.after.Of(i); len(before) > 0 {
@@ -52,7 +41,7 @@ func (p *Plan) outline(i int32, l learned) Operation {
 	if op.Target, op.Temporary = l.target(in), s.Temporary; s.First {
 		op.Version = in.Seen.Version
 	} else {
-		op.Version = l[in].Version
+		op.Version = l.of(in).Version
 	}
 	if in.HasFormerKey && !p.graph.IsRenamedBy(in, i) {
 		op.Key = in.Seen.Key
@@ -63,13 +52,18 @@ func (p *Plan) outline(i int32, l learned) Operation {
 		}
 	}
 	if g := in.Group; g.Resource != nil {
-		op.Value, op.Data = g.Value(in.Member), g.Data(in.Member)
+		op.Value, op.Data = l.replica(p.decisions, in).Value(), g.Data(in.Member)
 		op.Disrupts = g.Set != nil && in.Available && p.graph.Disrupts(i)
 	}
 	if !in.New && !in.Presumed {
 		op.Observed = in.Seen
 	} else if op.Action == Create && in.Slot.Work.Old != nil {
 		op.Observed = in.Slot.Work.Old.Seen
+	}
+	if writesValue(s) {
+		for t := range l.replica(p.decisions, in).Filled.Unknown() {
+			op.Unknown = append(op.Unknown, t.Path)
+		}
 	}
 	op.Tolerates, op.BestEffort = p.tolerance(s)
 	return op
@@ -94,7 +88,7 @@ func (p *Plan) tolerance(s *schedule.Step) (tolerates error, bestEffort bool) { 
 }
 
 // describe returns operation i in full. It fails if a kind's digest does.
-func (p *Plan) describe(i int32, l learned) (Operation, error) {
+func (p *Plan) describe(i int32, l *learned) (Operation, error) {
 	op := p.outline(i, l)
 	var err error
 	switch op.Action {

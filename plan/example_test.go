@@ -89,7 +89,7 @@ func ExamplePlanner_Build() {
 	}
 	fmt.Print(must(planner.Build(spec, snapshot, options)))
 	// Output:
-	// -  held  container/db  blocked: it needs volume/data, which must wait
+	// -  held  container/db  blocked: it needs volume/data, which must wait; would replace: its binding to volume/data changes; root cause: replace volume/data: driver: "local" → "zfs"
 	// -  held  volume/data   needs-approval: it holds data, and would be deleted: driver: "local" → "zfs" (approve delete-m3ke3isug7nyu3am)
 	// 1  delete  container/db            its binding to volume/data changes
 	// 2  delete  volume/data   after 1   driver: "local" → "zfs"

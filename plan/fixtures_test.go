@@ -73,6 +73,13 @@ func needs(words string) option {
 	return func(r *desired.Resource) { r.Needs = append(r.Needs, need(words)) }
 }
 
+// takes has a value of type object take an output into a field.
+func takes(from string, output desired.Output[string], field string) option {
+	return func(r *desired.Resource) {
+		r.Needs = append(r.Needs, desired.Take(key(from), output, field, func(v *object, s string) { (*v)[field] = s }))
+	}
+}
+
 func claims(names ...string) option { return func(r *desired.Resource) { r.Claims = names } }
 func formerly(name string) option   { return func(r *desired.Resource) { r.Formerly = keys(name) } }
 func protect(r *desired.Resource)   { r.Protect = true }

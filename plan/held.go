@@ -13,6 +13,10 @@ type Hold struct {
 	// Cause is the hold that this one follows from, if any.
 	Cause *Hold
 
+	// Change is the work that is held, if any is known. For [HoldForeign] that is
+	// what taking the instance over would do.
+	Change *Change
+
 	// Remedy says what would lift the hold, if the caller can do anything.
 	Remedy string
 
@@ -59,11 +63,12 @@ const (
 	HoldAmbiguous                         // the snapshot contradicts itself about it
 	HoldInFlight                          // a write is not seen yet; only ever a Cause
 	HoldBlocked                           // it waits for its Cause
+	HoldNotListed                         // its kind's listing lags: ask for its InstanceID, and see [observe.Snapshot.WithGone]
 )
 
 // String returns the code as in "needs-approval".
 func (c HoldCode) String() string {
 	return text.Enum(c, "", "needs-approval", "protected", "forbidden", "foreign", "unavailable", "not-observed", "left",
 		"bystander", "over-budget", "no-successor", "claim-conflict", "empty-spec", "check-failed", "bad-record",
-		"ambiguous", "in-flight", "blocked")
+		"ambiguous", "in-flight", "blocked", "not-listed")
 }

@@ -12,6 +12,7 @@ import (
 type hold struct {
 	Hold
 	root *Hold
+	from *decide.Hold
 }
 
 // holdsOf puts the listed holds in words, by key.
@@ -58,6 +59,6 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 			out.Remedy = phrase(text.remedy, h)
 		}
 	}
-	out.Transient = out.root.Code == HoldInFlight
+	out.from, out.Transient = h, out.root.Code == HoldInFlight
 	return out
 }

@@ -29,24 +29,27 @@ var holdTexts = [cause.Holds]struct {
 	cause.Controlled:        {HoldForeign, "it is controlled by {detail}", ""},
 	cause.OwnedByAnother:    {HoldForeign, "it belongs to {detail}", ""},
 	cause.UnreadableRecord:  {HoldBadRecord, "{detail}", "remove its record, or use the release that wrote it"},
-	cause.NoOwner:           {HoldForeign, "it has no owner", "set Options.Adopt"},
+	cause.NoOwner:           {HoldForeign, "it has no owner", "name it in Options.AdoptKeys, or set Options.Adopt"},
 	cause.NoOwnerNorRecord:  {HoldForeign, "it has no owner", "its kind stores no record, so set Instance.Owner, or Options.OwnsAll"},
 	cause.NoOwnerNorDesired: {HoldForeign, "it has no owner", "remove it by hand, or put its key in the spec and set Options.Adopt"},
 	cause.KeyOfTask:         {HoldForeign, "it has the key of a task", ""},
+	cause.NotListed:         {HoldNotListed, "a link names the id {id}, which is not listed and may exist", "ask for that id, and then list it or use Snapshot.WithGone"},
 
 	cause.UnobservedKind: {HoldNotObserved, "it could not be observed, so nothing of it is deleted", "plan again once it can be observed"},
 	cause.UnobservedPeer: {HoldNotObserved, "it is to be detached from {other}, which could not be observed", "plan again once that can be observed"},
+	cause.UnknownOutput:  {HoldNotObserved, "it takes the output {name} of {other}, which is not observed", "set Instance.Outputs; if the output comes with readiness, add a Ready need"},
 
 	cause.ExternalMissing: {HoldUnavailable, "it is external, and does not exist", "create it"},
 	cause.LeftByOptions:   {HoldLeft, "it is left alone", "remove it from Options.Leave"},
 	cause.Fenced:          {HoldLeft, "it is fenced", "lift the fence"},
 	cause.Namesakes:       {HoldAmbiguous, "it exists as {seen}, and also as {other seen}, which it formerly was", "remove one of them, or that key from Formerly"},
 	cause.NamesakeGoes:    {HoldAmbiguous, "it exists as {other seen}, and also as {seen}, which it formerly was and which would be deleted", ""},
-	cause.TwoStrangers:    {HoldAmbiguous, "several instances have this key and no owner, and only one can be adopted", "remove the others, or give one an owner"},
+	cause.SeveralToAdopt:  {HoldAmbiguous, "several instances have this key and no owner, and only one can be adopted", "remove the others, or give one an owner"},
 	cause.DigestFailed:    {HoldCheckFailed, "its digest: {detail}", "mend its kind's Digest"},
 	cause.ForbiddenChange: {HoldForbidden, "{verdict}", "{remedy}"},
 	cause.CheckFailed:     {HoldCheckFailed, "{failure}", "mend the check, or name it in Options.Force or Keep"},
 	cause.DisposeFailed:   {HoldCheckFailed, "Dispose: {detail}", ""},
+	cause.FillFailed:      {HoldCheckFailed, "it cannot take an output of {other}: {detail}", "mend the output, or the function given to desired.Take"},
 	cause.EmptySpec:       {HoldEmptySpec, "the spec is empty, so everything would be pruned", "set Options.AllowEmpty, or Destroy"},
 	cause.DamagedRecord:   {HoldBadRecord, "its record is damaged: a field is not in the form that is written", "mend or remove its record"},
 	cause.SharedID:        {HoldAmbiguous, "it has the id of {other}", "list each instance once, with its own id"},
@@ -59,6 +62,7 @@ var holdTexts = [cause.Holds]struct {
 	cause.DoubtedAndProtected: {HoldProtected, "it is protected, may not be ours ({doubt}), and would be {deleted}: {why}", ""},
 	cause.OneTooMany:          {HoldNeedsApproval, "it has no owner and is one too many under its key, and would be {deleted}: {why}", ""},
 	cause.UntracedChange:      {HoldNeedsApproval, "it may have changed in a field that takes a replacement, and would be {deleted}: {why}", ""},
+	cause.OutputMayMove:       {HoldNeedsApproval, "an output that it takes is not Stable and may move in this plan, so it would be {deleted}: {why}", ""},
 
 	cause.NeedIsHeld:          {HoldBlocked, "it needs {other}, which must wait", ""},
 	cause.NeedHasNoInstance:   {HoldBlocked, "it needs {other}, which has no instance", ""},
@@ -70,7 +74,7 @@ var holdTexts = [cause.Holds]struct {
 	cause.CannotStop:          {HoldBystander, "{other} would have to be stopped and started, and cannot be", "remove or change {other}"},
 	cause.CannotStopWhileHeld: {HoldBlocked, "{other} would have to be stopped and started, and cannot be", "remove or change {other}"},
 	cause.TrackerIsHeld:       {HoldBlocked, "{other} is held, and still has its content", ""},
-	cause.ClaimTaken:          {HoldClaimConflict, "{claim} is taken by {other}", "remove or change what has it"},
+	cause.ClaimTaken:          {HoldClaimConflict, "{name} is taken by {other}", "remove or change what has it"},
 	cause.ClaimHolderIsHeld:   {HoldBlocked, "it waits for a claim of {other}, which is held", ""},
 	cause.ClaimsInCircle:      {HoldClaimConflict, "it waits for a claim that cannot be given up first", "change them in two steps, or name one in Options.Force"},
 	cause.PutIsHeld:           {HoldBlocked, "prunes wait for {other}, which is held", ""},
@@ -81,6 +85,8 @@ var holdTexts = [cause.Holds]struct {
 	cause.FollowerIsHeld:      {HoldBlocked, "it is the leader, and goes after {other}, which is held", ""},
 	cause.NoSuccessor:         {HoldNoSuccessor, "it is the leader, and no follower can take over", "mend a follower, or change Rollout.Leader"},
 	cause.LeaderUnknown:       {HoldBlocked, "it may have become the leader", ""},
+	cause.UserIsHeld:          {HoldBlocked, "{other} is held, and still has its output {name}", ""},
+	cause.UserIsKept:          {HoldBystander, "{other} is kept, and still has its output {name}", "remove {other} from Options.Keep"},
 }
 
 // holdPart returns what a word in braces stands for.
@@ -92,7 +98,9 @@ func holdPart(h *decide.Hold, word string) string {
 		return h.Seen.Key.String()
 	case "other seen":
 		return h.Other.Seen.Key.String()
-	case "claim":
+	case "id":
+		return strconv.Quote(h.ID())
+	case "name":
 		return strconv.Quote(h.Detail)
 	case "left":
 		return cmp.Or(h.Detail, "it is left alone")

@@ -37,6 +37,7 @@ type (
 		Temporary  bool                   `json:"temporary,omitzero"`
 		Disrupts   bool                   `json:"disrupts,omitzero"`
 		KeepPaths  []string               `json:"keepPaths,omitzero"`
+		Unknown    []string               `json:"unknown,omitzero"`
 		Tolerates  string                 `json:"tolerates,omitzero"`
 		BestEffort bool                   `json:"bestEffort,omitzero"`
 		Reason     jsonReason[ReasonCode] `json:"reason,omitzero"`
@@ -54,6 +55,7 @@ type (
 		To        json.RawMessage `json:"to,omitempty"`
 		Impact    diff.Impact     `json:"impact"`
 		Sensitive bool            `json:"sensitive,omitzero"`
+		Unknown   bool            `json:"unknown,omitzero"`
 	}
 	jsonOutcome struct {
 		Key     desired.Key `json:"key"`
@@ -66,12 +68,19 @@ type (
 	}
 	jsonHold struct {
 		jsonCause
-		Message   string    `json:"message"`
-		Cause     jsonCause `json:"cause,omitzero"`
-		Root      jsonCause `json:"root,omitzero"`
-		Remedy    string    `json:"remedy,omitzero"`
-		Approval  Approval  `json:"approval,omitzero"`
-		Transient bool      `json:"transient,omitzero"`
+		Message    string         `json:"message"`
+		Cause      jsonCause      `json:"cause,omitzero"`
+		Root       jsonCause      `json:"root,omitzero"`
+		Remedy     string         `json:"remedy,omitzero"`
+		Approval   Approval       `json:"approval,omitzero"`
+		Transient  bool           `json:"transient,omitzero"`
+		Change     jsonHeldChange `json:"change,omitzero"`
+		RootChange jsonHeldChange `json:"rootChange,omitzero"`
+	}
+	jsonHeldChange struct {
+		jsonTarget
+		Outcome Outcome                `json:"outcome"`
+		Reason  jsonReason[ReasonCode] `json:"reason"`
 	}
 	jsonWarning struct {
 		jsonTarget
@@ -94,10 +103,13 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	for _, e := range p.Outcomes() {
 		out.Outcomes = append(out.Outcomes, jsonOutcome(e))
 	}
-	for _, h := range p.held {
+	for _, h := range p.holds() {
 		j := jsonHold{jsonCause: causeJSON(&h.Hold), Message: h.Message, Remedy: h.Remedy, Approval: h.Approval, Transient: h.Transient}
 		if h.Cause != nil {
 			j.Cause, j.Root = causeJSON(h.Cause), causeJSON(h.root)
+		}
+		if h.Change != nil {
+			j.Change, j.RootChange = heldChangeJSON(h.Change), heldChangeJSON(h.Change.Root)
 		}
 		out.Held = append(out.Held, j)
 	}
@@ -122,12 +134,26 @@ func operationJSON(op *Operation) jsonOperation {
 		ID: op.ID, Action: op.Action, jsonTarget: jsonTarget(op.Target), After: append([]int{}, op.After...),
 		Until: op.Until, Peer: jsonTarget(op.Peer), Temporary: op.Temporary, Disrupts: op.Disrupts, BestEffort: op.BestEffort,
 		Tolerates: map[error]string{ErrNotFound: "not-found", ErrExists: "exists"}[op.Tolerates],
-		Reason:    jsonReason[ReasonCode]{op.Reason.Code, op.Reason.Message, op.Reason.Cause, changesJSON(op.Reason.Changes)},
+		Reason:    reasonJSON(op.Reason),
 	}
 	for _, path := range op.KeepPaths {
 		j.KeepPaths = append(j.KeepPaths, path.Pointer())
 	}
+	for _, path := range op.Unknown {
+		j.Unknown = append(j.Unknown, path.String())
+	}
 	return j
+}
+
+func reasonJSON(r Reason) jsonReason[ReasonCode] {
+	return jsonReason[ReasonCode]{r.Code, r.Message, r.Cause, changesJSON(r.Changes)}
+}
+
+func heldChangeJSON(c *Change) jsonHeldChange {
+	if c == nil {
+		return jsonHeldChange{}
+	}
+	return jsonHeldChange{jsonTarget(c.Target), c.Outcome, reasonJSON(c.Reason)}
 }
 
 func causeJSON(h *Hold) jsonCause { return jsonCause{jsonTarget(h.Target), h.Code} }
@@ -140,7 +166,7 @@ func changesJSON(changes diff.Changes) (out []jsonChange) {
 		return text.AppendJSON(nil, string(document))
 	}
 	for _, c := range changes {
-		out = append(out, jsonChange{c.Path.String(), c.Path.Pointer(), valid(c.From), valid(c.To), c.Impact, c.Sensitive})
+		out = append(out, jsonChange{c.Path.String(), c.Path.Pointer(), valid(c.From), valid(c.To), c.Impact, c.Sensitive, c.Unknown})
 	}
 	return out
 }

@@ -46,6 +46,14 @@ type Kind struct {
 	// nothing need await that.
 	SyncDelete bool
 
+	// ListingLags says that an instance may exist for a while before it is listed.
+	// An id that a link still names is then held as [HoldNotListed], and is not
+	// made again, until the snapshot has it or says that it is gone.
+	ListingLags bool
+
+	// PruneEagerly is [Options.PruneEagerly] for this kind alone.
+	PruneEagerly bool
+
 	// Record says how records can be stored.
 	Record Storage
 
@@ -131,6 +139,7 @@ func (k Kind) compile() (_ *kinds.Kind, err error) {
 	config := kinds.Config{
 		Replace: kinds.Strategy(k.Replace), Record: kinds.Storage(k.Record),
 		ChecksOnly: k.ChecksOnly, Startable: k.Startable, HoldsData: k.HoldsData, SyncDelete: k.SyncDelete, Stamps: k.Stamps,
+		PruneEagerly: k.PruneEagerly, ListingLags: k.ListingLags,
 	}
 	for _, check := range k.Checks {
 		config.Checks = append(config.Checks, kinds.Check{Name: check.name, Run: check.run})

@@ -73,6 +73,10 @@ type Write struct {
 	// KeepPaths lists the create-only paths that an update must leave as they are live.
 	KeepPaths []diff.Path
 
+	// Unknown lists the paths of the Value that take an output which an earlier
+	// operation is yet to report. A [Walk] fills them in, and leaves it empty.
+	Unknown []diff.Path
+
 	// Temporary has a create use a temporary name, and take no claims: a
 	// [Rename] follows.
 	Temporary bool

@@ -20,7 +20,9 @@ type Options struct {
 	OwnsAll bool
 
 	// Adopt takes over instances that have a desired key and no owner.
-	Adopt bool
+	// AdoptKeys does so for these keys alone.
+	Adopt     bool
+	AdoptKeys []desired.Key
 
 	// Prune deletes what has left the spec. It needs Owner or OwnsAll, and is
 	// held for an empty spec unless AllowEmpty is set.
@@ -44,6 +46,10 @@ type Options struct {
 
 	// Force replaces these keys, whether or not they have diverged.
 	Force []desired.Key
+
+	// Rewrite updates these keys, whether or not they have diverged: for a
+	// password that was changed by hand, say. As with Force, name a key only until that is done.
+	Rewrite []desired.Key
 
 	// Keep ignores the divergence of these keys. They are still created, scaled
 	// and started, and replaced if what they are bound to must go first.
@@ -69,7 +75,7 @@ func (o *Options) check() (facts.Options, error) {
 		errs = append(errs, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
 	}
 	var policies map[desired.Key]facts.Policy
-	for policy, keys := range [...][]desired.Key{facts.Leave: o.Leave, facts.Force: o.Force, facts.Keep: o.Keep} {
+	for policy, keys := range [...][]desired.Key{facts.Leave: o.Leave, facts.Force: o.Force, facts.Keep: o.Keep, facts.Rewrite: o.Rewrite} {
 		if len(keys) == 0 {
 			continue
 		}
@@ -78,13 +84,13 @@ func (o *Options) check() (facts.Options, error) {
 		}
 		for _, key := range slices.SortedFunc(slices.Values(keys), desired.Key.Compare) {
 			if other := policies[key]; other != 0 && other != facts.Policy(policy) {
-				errs = append(errs, fmt.Errorf("%w: %v is in more than one of Leave, Force and Keep", ErrInvalidOptions, key))
+				errs = append(errs, fmt.Errorf("%w: %v is in more than one of Leave, Force, Rewrite and Keep", ErrInvalidOptions, key))
 			}
 			policies[key] = facts.Policy(policy)
 		}
 	}
 	return facts.Options{
 		Owner: o.Owner, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
-		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, Policies: policies,
+		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, AdoptKeys: o.AdoptKeys, Policies: policies,
 	}, faults.Join(errs...)
 }

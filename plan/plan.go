@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/graph"
+	"github.com/reconplan/reconplan/internal/sealed"
 	"github.com/reconplan/reconplan/internal/text"
 	"github.com/reconplan/reconplan/plan/internal/decide"
 	"github.com/reconplan/reconplan/plan/internal/schedule"
@@ -14,9 +15,11 @@ import (
 // A Plan is a graph of operations, and what was held back and why. It is
 // immutable, and safe for concurrent use. The zero Plan has nothing to do.
 type Plan struct {
-	// These describe the operations, and are nil if there are none: they are as large as the input.
+	// These are as large as the input, and so are nil if there is no operation and no hold.
 	decisions *decide.Decisions
 	graph     *schedule.Graph
+	explained *explanations
+	insides   // the same, for package saved
 
 	after    graph.Graph // what each operation comes after, counting from 0
 	effects  []effect    // by key
@@ -24,6 +27,8 @@ type Plan struct {
 	warnings []Warning
 	status   Status
 }
+
+type insides = sealed.Box[schedule.Result]
 
 // Status says whether a plan has anything to do. Tasks do not count.
 type Status uint8
@@ -43,11 +48,9 @@ func newPlan(d *decide.Decisions, g *schedule.Graph) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{after: g.After, held: holdsOf(d.Holds), warnings: warningsOf(d)}
-	if g.Len() > 0 {
-		p.decisions, p.graph = d, g
-	}
 	if g.Len()+len(p.held) > 0 {
-		p.effects = effectsOf(d, g)
+		p.decisions, p.graph, p.explained, p.effects = d, g, new(explanations), effectsOf(d, g)
+		p.insides = sealed.New(schedule.Result{Decisions: d, Graph: g})
 	}
 	if len(p.held) > 0 || g.Waits() {
 		p.status = Waiting
@@ -100,7 +103,7 @@ func (p *Plan) Outcome(key desired.Key) Outcome {
 // Held returns the work that is held back, by key.
 func (p *Plan) Held() []Hold {
 	var held []Hold
-	for _, h := range p.held {
+	for _, h := range p.holds() {
 		held = append(held, h.Hold)
 	}
 	return held

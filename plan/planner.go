@@ -56,15 +56,15 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 	if input.Options, err = options.check(); err != nil {
 		return nil, errors.Join(err, facts.CheckSpec(input.Spec, input.Kinds))
 	}
-	return build(input, options.Approve)
-}
-
-// build is the whole pipeline. docs/architecture.md follows a case through it.
-func build(input facts.Input, approvals []Approval) (*Plan, error) {
 	world, err := facts.Gather(input) // what is true whatever the plan; never written again
 	if err != nil {
 		return nil, err
 	}
+	return build(world, options.Approve)
+}
+
+// build is the pipeline from the facts on. docs/architecture.md follows a case through it.
+func build(world *facts.World, approvals []Approval) (*Plan, error) {
 	holds := decide.NewHolds(world, approvals) // what may not be done; only grows
 	var decisions *decide.Decisions
 	for {

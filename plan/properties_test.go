@@ -68,7 +68,7 @@ func TestShuffledInputGivesTheSamePlanAndIsLeftUntouched(t *testing.T) {
 			require.NoError(t, err)
 			other, err := observe.New(world...)
 			require.NoError(t, err)
-			again, err := planner.Build(spec, other.WithUnobserved(snapshot.Unobserved()...).WithIssued(snapshot.Issued()...), options)
+			again, err := planner.Build(spec, other.WithUnobserved(snapshot.Unobserved()...).WithGone(snapshot.Gone()...).WithIssued(snapshot.Issued()...), options)
 			require.NoError(t, err)
 			require.Equal(t, everyOutput(t, p), everyOutput(t, again), "seed %d", seed)
 			require.Equal(t, before, dump(want, world, options), "seed %d", seed)

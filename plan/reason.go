@@ -47,13 +47,15 @@ const (
 	ReasonLeaderLast                           // the leader is about to be disrupted
 	ReasonTerminating                          // it has been deleted, and is not gone yet
 	ReasonIssued                               // a write to it is not seen yet
+	ReasonOutputChanged                        // an output that it takes has moved, or is known only after apply
+	ReasonRewritten                            // by Options.Rewrite
 )
 
 // String returns the code as in "content-changed".
 func (c ReasonCode) String() string {
 	return text.Enum(c, "", "missing", "changed", "drifted", "content-changed", "rebound", "forced", "pruned", "destroyed",
 		"scaled-down", "duplicate", "retained", "former-key", "swapped", "relinked", "run-state", "paused", "stale-record",
-		"task", "needed", "within-budget", "leader-last", "terminating", "issued")
+		"task", "needed", "within-budget", "leader-last", "terminating", "issued", "output-changed", "rewritten")
 }
 
 // reasons has the code of each reason, and its sentence, in which @ is the other
@@ -66,6 +68,8 @@ var reasons = [cause.Reasons]struct {
 	cause.Changed:        {ReasonChanged, ""},
 	cause.Drifted:        {ReasonDrifted, ""},
 	cause.ContentChanged: {ReasonContentChanged, ""},
+	cause.OutputChanged:  {ReasonOutputChanged, ""},
+	cause.Rewritten:      {ReasonRewritten, "written again on request"},
 	cause.Rebound:        {ReasonRebound, "its binding to @ changes"},
 	cause.Forced:         {ReasonForced, "forced"},
 	cause.Pruned:         {ReasonPruned, "no longer desired"},
@@ -102,11 +106,7 @@ func newReason(why cause.Reason, other *desired.Key) Reason {
 
 // reasonFor says why an instance is made, changed or deleted.
 func reasonFor(why decide.Why) Reason {
-	var other *desired.Key
-	if why.Other != nil {
-		other = why.Other.Key
-	}
-	r := newReason(why.Reason, other)
+	r := newReason(why.Reason, why.Other)
 	if why.Verdict != nil {
 		v := verdictOf(why.Verdict)
 		r.Message, r.Changes = v.String(), v.Changes()
@@ -118,12 +118,6 @@ func (p *Plan) reason(s *schedule.Step) Reason {
 	switch in := s.On; {
 	case in == nil:
 		return Reason{}
-	case s.Reason == 0:
-		return reasonFor(p.decisions.Why(in))
-	case s.Reason == cause.FormerKey:
-		return newReason(s.Reason, &in.Seen.Key)
-	case s.Other != nil:
-		return newReason(s.Reason, s.Other.Key)
 	case s.Reason == cause.StaleRecord && in.Verdict != nil && in.Verdict.Rewrite:
 		return Reason{Code: ReasonStaleRecord, Message: verdictOf(in.Verdict).String()}
 	case s.Reason == cause.LeaderIsNext && (in.Deleted() || in.Impact() > diff.Deferred):
@@ -131,5 +125,5 @@ func (p *Plan) reason(s *schedule.Step) Reason {
 		r.Message += ": " + reasonFor(p.decisions.Why(in)).Message
 		return r
 	}
-	return newReason(s.Reason, nil)
+	return reasonFor(s.Why(p.decisions))
 }

@@ -67,6 +67,12 @@ func TestEachRuleHoldsItsSecondOperationWithItsFirst(t *testing.T) {
 			spec: alone("soft/w", count(2, &desired.Rollout{MaxUnavailable: desired.Number(2)})), disturb: on("soft/w[1]", leads),
 			edge: "update soft/w[2] < update soft/w[1]", fence: "soft/w[2]",
 		},
+		schedule.OldOutputsLast: {
+			spec: func(v int) resources {
+				return resources{res("cf/a", v), res("soft/b", object{}, takes("cf/a", desired.ID, "id"))}
+			},
+			edge: "update soft/b < delete cf/a", fence: "soft/b",
+		},
 	}
 	for rule := range schedule.Rules {
 		row, ok := rows[rule]

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/text"
 	"github.com/reconplan/reconplan/plan/internal/cause"
 )
@@ -22,11 +24,13 @@ func (p *Plan) String() string {
 		message := op.Reason.Message
 		if op.Until == UntilGone {
 			message = "until it is gone"
+		} else if len(op.Unknown) > 0 && !slices.ContainsFunc(op.Reason.Changes, func(c diff.Change) bool { return c.Unknown }) {
+			message += "; known after apply: " + joinPaths(op.Unknown)
 		}
 		rows = append(rows, []string{strconv.Itoa(op.ID), op.Action.String(), p.name(i, &op) + op.detail(), after, message})
 	}
-	for _, h := range p.held {
-		message := h.Code.String() + ": " + h.Message
+	for _, h := range p.holds() {
+		message := h.Code.String() + ": " + h.sentence()
 		if h.Remedy != "" && h.Cause == nil {
 			message += " (" + h.Remedy + ")"
 		}

@@ -90,11 +90,7 @@ func appendFindings(all []Finding, v *facts.Verdict) []Finding {
 
 // describeUnseen says what has changed, or may have, beside the changes that a comparison found.
 func describeUnseen(changes diff.Changes, impact diff.Impact, unread []diff.Path) string {
-	paths := make([]string, len(unread))
-	for i, path := range unread {
-		paths[i] = path.String()
-	}
-	switch list, visible := strings.Join(paths, ", "), changes.Impact() > diff.Deferred; {
+	switch list, visible := joinPaths(unread), changes.Impact() > diff.Deferred; {
 	case visible && list != "":
 		return list + " may have changed too"
 	case visible && impact >= diff.Replace && impact > changes.Impact():
@@ -105,6 +101,14 @@ func describeUnseen(changes diff.Changes, impact diff.Impact, unread []diff.Path
 		return "its desired value has changed, perhaps at " + list
 	}
 	return "its desired value has changed"
+}
+
+func joinPaths(paths []diff.Path) string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = cmp.Or(path.String(), "the whole value")
+	}
+	return strings.Join(names, ", ")
 }
 
 // failureOf says why an instance could not be fully judged.

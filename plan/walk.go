@@ -20,6 +20,10 @@ type Done struct {
 	ID      string // of the instance that was created
 	Version string
 	Health  observe.Health
+
+	// Outputs are those that the instance has now. What takes one that the plan
+	// did not know stays pending unless an operation reports it.
+	Outputs *desired.Outputs
 }
 
 // State is how far an operation has come, or all those of a key.
@@ -66,7 +70,7 @@ type Walk struct {
 	waiting   []int32 // for how many operations
 	states    []State
 	runnable  graph.Heap // lowest first, so that one at a time follows the plan as it is printed
-	learned   learned
+	learned   *learned
 	failures  map[int32]error
 	retry     time.Duration
 }
@@ -76,7 +80,7 @@ func (p *Plan) Walk() *Walk {
 	n := p.Len()
 	w := &Walk{
 		plan: p, following: graph.Reverse(&p.after), waiting: make([]int32, n), states: make([]State, n),
-		learned: learned{}, failures: map[int32]error{},
+		learned: newLearned(p.decisions), failures: map[int32]error{},
 	}
 	for i := range int32(n) {
 		w.states[i], w.waiting[i] = StatePending, int32(len(p.after.Of(i)))
@@ -96,6 +100,12 @@ func (w *Walk) Next() (Operation, bool) {
 		i := w.runnable.Pop()
 		if w.plan.graph.Step(i).Action == schedule.Join {
 			w.succeed(i)
+			continue
+		}
+		if err := w.learned.fill(w.plan.decisions, w.plan.graph.Step(i)); err != nil {
+			if !errors.Is(err, NotYet(0)) {
+				w.fail(i, w.plan.outline(i, w.learned), err)
+			}
 			continue
 		}
 		op, err := w.plan.describe(i, w.learned)
@@ -130,19 +140,12 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 		if done.Version == "" && (err != nil || op.Action == Await) {
 			done.Version = op.Version // it wrote nothing, so the precondition stands
 		}
-		w.learn(w.plan.graph.Step(i), op, done)
+		w.learned.add(w.plan.graph.Step(i), &op, done)
 		w.succeed(i)
 	default:
 		w.fail(i, op, err)
 	}
 	return w.states[i]
-}
-
-func (w *Walk) learn(s *schedule.Step, op Operation, done Done) {
-	if s.Action != schedule.Create {
-		done.ID = op.InstanceID
-	}
-	w.learned[s.On] = done
 }
 
 func (w *Walk) succeed(i int32) {

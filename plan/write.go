@@ -14,7 +14,7 @@ import (
 )
 
 // fillWrite gives operation i its record, and what that is made from.
-func (p *Plan) fillWrite(op *Operation, i int32, l learned) (err error) {
+func (p *Plan) fillWrite(op *Operation, i int32, l *learned) (err error) {
 	in, world := p.graph.Step(i).On, p.decisions.World
 	g, k := in.Group, in.Group.Kind
 	var before observe.Record
@@ -33,10 +33,11 @@ func (p *Plan) fillWrite(op *Operation, i int32, l learned) (err error) {
 	}
 
 	op.Links = p.linksAfter(i, before.Links, true, l)
-	op.Digest, err = world.Digest(g.Group, in.Member, op.Ordinal, nil, op.Links)
+	replica := l.replica(p.decisions, in)
+	op.Digest, err = world.Digest(replica, nil, op.Links)
 	record := world.WantedRecord(g.Group, in.Member, op.Ordinal, op.Digest)
 	record.Links, op.Claims = op.Links, record.Claims
-	record.Content, record.Unfollowed = world.RecordedContents(g.Group, in.Member, before.Content), world.Unfollowed(g.Group, g.ChangesContent)
+	record.Content, record.Unfollowed = world.RecordedContents(replica, before.Content), world.Unfollowed(g.Group, g.ChangesContent)
 	if w := in.Slot.Work; g.ChecksOnly() && in.Record.Found && (!w.Writes() || w.Write == decide.Stamp) {
 		record.Digest, record.RulesID = before.Digest, before.RulesID // nothing has shown them out of date
 	}
@@ -58,7 +59,7 @@ func keptPaths(op *Operation, in *decide.Instance) ([]diff.Path, error) {
 
 // linksAfter returns what an instance is linked to once operation i is done, by
 // key. written says whether it then has the desired value.
-func (p *Plan) linksAfter(i int32, recorded []observe.Link, written bool, l learned) (links []observe.Link) {
+func (p *Plan) linksAfter(i int32, recorded []observe.Link, written bool, l *learned) (links []observe.Link) {
 	d, s := p.decisions, p.graph.Step(i)
 	in := s.On
 	linkTo := func(peer *decide.Instance, sort desired.Link) {
@@ -85,6 +86,8 @@ func (p *Plan) linksAfter(i int32, recorded []observe.Link, written bool, l lear
 		// The attaches of an instance run in the order of its needs.
 		attached := sort == desired.Attached && s.Action == schedule.Attach && to.Index <= s.Other.Index && !d.StaysLinked(in, n)
 		switch {
+		case sort == desired.Uses && written && d.World.RecordsID(n) && to.Exists:
+			linkTo(d.Provider(to), sort)
 		case sort == desired.Uses && written:
 			links = append(links, observe.Link{On: *to.Key})
 		case sort != desired.Uses && to.Exists && (in.New || attached):

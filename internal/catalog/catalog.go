@@ -21,10 +21,11 @@ type Spec[K comparable, R any] struct {
 	Given     []int32           // their indexes in the caller's order, in which their values lie in memory
 	Needs     graph.Lists[Need] // of each resource, sorted by target
 	Members   map[int32][]Member
-	Order     []int32     // each resource follows all that it or its members need
-	Formerly  map[K]int32 // earlier keys
-	Replicas  int         // in all; a resource that is no set has one
-	Flags     Flags       // of all needs together
+	Takes     map[Replica][]Take // sorted by target
+	Order     []int32            // each resource follows all that it or its members need
+	Formerly  map[K]int32        // earlier keys
+	Replicas  int                // in all; a resource that is no set has one
+	Flags     Flags              // of all needs together
 
 	// Memo is where a planner remembers its digests.
 	Memo atomic.Value
@@ -52,6 +53,7 @@ const (
 	Optional
 	Restart
 	Content
+	Takes   // an output
 	Binding // only among the flags of a whole spec: some link is Bound
 )
 
@@ -63,4 +65,5 @@ type Snapshot[K comparable, I, W any] struct {
 	Instances  []I // sorted by key
 	Unobserved *Chain[K]
 	Issued     *Chain[W]
+	Gone       *Chain[string] // ids
 }

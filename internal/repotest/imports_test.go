@@ -82,7 +82,7 @@ var mayImport = map[string][]string{
 	"internal/catalog":  {"internal/graph"},
 	"diff":              {"internal/value", "internal/sealed", "internal/text"},
 	"hash":              {"diff", "internal/sealed"},
-	"desired":           {"internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
+	"desired":           {"internal/value", "internal/graph", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
 	"observe":           {"desired", "hash", "internal/catalog", "internal/faults", "internal/sealed", "internal/text"},
 
 	// Each of the planner's packages may import only those before it.
@@ -93,9 +93,10 @@ var mayImport = map[string][]string{
 	"plan/internal/schedule": planners(4),
 	"plan":                   append(planners(5), "internal/text"),
 
+	"plan/saved":             append(planners(5), "plan", "internal/text"),
 	"plan/cmpcheck":          {"diff", "plan", "github.com/google/go-cmp/cmp"},
 	"plan/plantest":          append(public, "github.com/google/go-cmp/cmp"),
-	"plan/internal/scenario": append(public, "plan/plantest"),
+	"plan/internal/scenario": append(public, "plan/plantest", "internal/flat", "internal/sealed"),
 }
 
 var stages = []string{"plan/internal/cause", "plan/internal/kinds", "plan/internal/facts", "plan/internal/decide", "plan/internal/schedule"}
@@ -143,7 +144,7 @@ var pure = strings.Fields(`bytes cmp context crypto/hmac crypto/sha256 encoding 
 
 // Of some of them, it may use only a part.
 var pureParts = map[string][]string{
-	"fmt":     {"Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf", "Stringer"},
+	"fmt":     {"Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf", "State", "Stringer"},
 	"time":    {"Duration", "Minute", "Time"},
 	"runtime": {"KeepAlive"},
 	"debug":   {"Stack"},

@@ -18,6 +18,7 @@ type audit struct {
 	seen, start   []observe.Instance // the world as the plan saw it, and as it was
 	before, after []observe.Instance // around the step
 	put           map[desired.Key]bool
+	done          map[int]bool // by ID
 }
 
 // check returns the promise that a step broke, and how.
@@ -25,6 +26,7 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 	if op.Action == plan.Await {
 		return 0, nil
 	}
+	a.done[op.ID] = true
 	var subject *observe.Instance
 	if op.Action != plan.Create {
 		subject = find(a.before, targetOf(op))
@@ -41,7 +43,7 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 	if !wanted || a.Options.Destroy {
 		return 0, nil
 	}
-	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r), a.contentFollowed(op, &r, subject)); err != nil {
+	if err := cmp.Or(a.needsMet(op, &r), a.dependentsStopped(op, &r, subject), a.neverNone(op, &r), a.contentFollowed(op, &r, subject), a.outputsFollowed(op, &r, subject)); err != nil {
 		return InOrder, err
 	}
 	return WithinBudget, a.withinBudget(&r, subject)
@@ -68,11 +70,12 @@ func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, 
 	if wanted {
 		record.Protect, record.Retain = r.Protect, r.Retain
 	}
+	adopts := o.Adopt || slices.Contains(o.AdoptKeys, op.Key) || slices.Contains(o.AdoptKeys, in.Key)
 	precious := in.Protected || in.Retained || in.Doubt != "" && (!wanted || o.Destroy) || record.Protect || record.Retain || a.kind(op.Key.Kind).HoldsData
 	switch {
 	case unreadable, in.Fenced:
 		return fmt.Errorf("%s is fenced, or its record is unreadable", describe(in))
-	case in.Controller != "" && in.Controller != o.Owner, owner != o.Owner && !o.OwnsAll && (owner != "" || !o.Adopt || !wanted):
+	case in.Controller != "" && in.Controller != o.Owner, owner != o.Owner && !o.OwnsAll && (owner != "" || !adopts || !wanted):
 		return fmt.Errorf("%s is not ours", describe(in))
 	case op.Action != plan.Delete:
 	case !wanted && !o.Prune && !o.Destroy:

@@ -58,6 +58,11 @@ type Case struct {
 	// shows less than the model does, or in another form.
 	Report func(*observe.Instance)
 
+	// Outputs gives an instance of the model its outputs, whenever it is created,
+	// updated, started, renamed or attached. Make them from its ID or, if they are
+	// not stable, from its Version.
+	Outputs func(observe.Instance) *desired.Outputs
+
 	// NeverReady picks instances that do not become ready, however long it takes.
 	NeverReady func(observe.Instance) bool
 
@@ -66,7 +71,7 @@ type Case struct {
 	Finally func(last *plan.Plan, world []observe.Instance) error
 
 	// Runtime, if set, returns a new fake to take the place of the model. Observed,
-	// Disturb and NeverReady are then the fake's own business.
+	// Disturb, Outputs and NeverReady are then the fake's own business.
 	Runtime func() Runtime
 
 	// Build, if set, takes the place of a planner made from Kinds.
@@ -158,10 +163,12 @@ func (s *scenario) applyPrevious(runtime Runtime) error {
 		return nil
 	}
 	for range maxPlans(s.previous) {
-		snapshot, err := observe.New(s.reported(runtime.Observe())...)
+		world := runtime.Observe()
+		snapshot, err := observe.New(s.reported(world)...)
 		if err != nil {
 			return err
 		}
+		snapshot = snapshot.WithGone(s.goneFrom(world)...)
 		p, err := s.Build(s.previous, snapshot, plan.Options{Owner: s.Options.Owner})
 		if err != nil {
 			return fmt.Errorf("planning Previous: %w", err)
@@ -192,6 +199,7 @@ func (s *scenario) reported(instances []observe.Instance) []observe.Instance {
 }
 
 func (s *scenario) snapshot(world []observe.Instance) (*observe.Snapshot, error) {
+	gone := s.goneFrom(world)
 	if len(s.Unobserved) > 0 {
 		world = slices.DeleteFunc(slices.Clone(world), func(in observe.Instance) bool { return s.hidden(in.Key) })
 	}
@@ -199,7 +207,22 @@ func (s *scenario) snapshot(world []observe.Instance) (*observe.Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.WithUnobserved(s.Unobserved...), nil
+	return snapshot.WithUnobserved(s.Unobserved...).WithGone(gone...), nil
+}
+
+// goneFrom returns the ids that a caller would ask for, as their listings may lag, and find gone.
+func (s *scenario) goneFrom(world []observe.Instance) (ids []string) {
+	if !slices.ContainsFunc(s.Kinds, func(k plan.Kind) bool { return k.ListingLags }) {
+		return nil
+	}
+	for i := range world {
+		for _, l := range slices.Concat(world[i].Links, recordOf(&world[i]).Links) {
+			if l.ID != "" && find(world, plan.Target{InstanceID: l.ID}) == nil {
+				ids = append(ids, l.ID)
+			}
+		}
+	}
+	return ids
 }
 
 func (s *scenario) hidden(key desired.Key) bool {

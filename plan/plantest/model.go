@@ -184,7 +184,19 @@ func (m *model) written(o *object, op plan.Operation) plan.Done {
 	if o.Version = "v" + strconv.Itoa(m.serial); !stale {
 		o.HealthVersion = ""
 	}
-	return plan.Done{ID: o.ID, Version: o.Version}
+	if m.Outputs != nil && movesOutputs(&op) {
+		o.Outputs = m.Outputs(*o)
+	}
+	return plan.Done{ID: o.ID, Version: o.Version, Outputs: o.Outputs}
+}
+
+// movesOutputs reports whether a plan must reckon with other outputs after an operation.
+func movesOutputs(op *plan.Operation) bool {
+	switch op.Action {
+	case plan.Create, plan.Update, plan.Restart, plan.Start, plan.Rename, plan.Attach:
+		return op.Reason.Code != plan.ReasonStaleRecord
+	}
+	return false
 }
 
 func (m *model) create(op plan.Operation) (plan.Done, error) {
@@ -295,6 +307,7 @@ func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {
 		if m.warmUp(o); !o.Ready() {
 			return plan.Done{}, plan.NotYet(0)
 		}
+		return plan.Done{Outputs: o.Outputs}, nil
 	default:
 		return plan.Done{}, plan.NotYet(0)
 	}

@@ -174,7 +174,7 @@ func (r *run) converge() (Promise, error) {
 		if err != nil {
 			return 0, err
 		}
-		options.Force, r.eventful = nil, false // force would never end
+		options.Force, options.Rewrite, r.eventful = nil, nil, false // those would never end
 		if promise, err := r.walk(p); err != nil {
 			return promise, err
 		}
@@ -227,7 +227,7 @@ func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
 // walk carries out a plan in a random legal order, until it ends or crashes.
 func (r *run) walk(p *plan.Plan) (Promise, error) {
 	world := r.runtime.Observe()
-	a := audit{scenario: r.scenario, plan: p, seen: r.seen, start: world, after: world, put: map[desired.Key]bool{}}
+	a := audit{scenario: r.scenario, plan: p, seen: r.seen, start: world, after: world, put: map[desired.Key]bool{}, done: map[int]bool{}}
 	w := p.Walk()
 	var (
 		runnable []plan.Operation

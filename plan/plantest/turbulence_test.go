@@ -64,7 +64,7 @@ func (t *turbulence) converge(next *Case) error {
 		if err != nil {
 			return err
 		}
-		t.Options.Force = nil
+		t.Options.Force, t.Options.Rewrite = nil, nil
 		if rested && !eventful && pass > max(roughPasses, changeAt) {
 			return t.Finally(p, t.model.observe())
 		}
@@ -133,7 +133,7 @@ func (t *turbulence) pass() (p *plan.Plan, eventful bool, err error) {
 
 func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
 	world := t.model.observe()
-	a := audit{scenario: t.scenario, plan: p, seen: t.views[0], start: world, after: world, put: map[desired.Key]bool{}}
+	a := audit{scenario: t.scenario, plan: p, seen: t.views[0], start: world, after: world, put: map[desired.Key]bool{}, done: map[int]bool{}}
 	do := plan.Tracked(&t.tracker, func() time.Time { return t.now }, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 		done, err := t.model.do(ctx, op)
 		if err == nil && !op.BestEffort && t.oneIn(12) {

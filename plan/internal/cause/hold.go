@@ -21,10 +21,12 @@ const (
 	NoOwnerNorRecord  // its kind stores no record
 	NoOwnerNorDesired // its key is not in the spec
 	KeyOfTask
+	NotListed // a record names its id, and its kind's listing lags
 
 	// What cannot be observed.
 	UnobservedKind // there may be something of it to delete
 	UnobservedPeer // an instance is to be detached from it
+	UnknownOutput  // its value takes that
 
 	// Work that is not allowed for its own sake.
 	ExternalMissing
@@ -32,11 +34,12 @@ const (
 	Fenced
 	Namesakes
 	NamesakeGoes
-	TwoStrangers
+	SeveralToAdopt
 	DigestFailed
 	ForbiddenChange
 	CheckFailed
 	DisposeFailed
+	FillFailed
 	EmptySpec
 	DamagedRecord
 	SharedID
@@ -50,6 +53,7 @@ const (
 	DoubtedAndProtected
 	OneTooMany
 	UntracedChange
+	OutputMayMove
 
 	// The holds of the ordering rules, in the manual's order.
 	NeedIsHeld
@@ -73,6 +77,8 @@ const (
 	FollowerIsHeld
 	NoSuccessor
 	LeaderUnknown
+	UserIsHeld
+	UserIsKept
 
 	// Holds is one more than the last cause.
 	Holds

@@ -9,6 +9,8 @@ const (
 	Changed
 	Drifted
 	ContentChanged
+	OutputChanged
+	Rewritten
 	Rebound
 	Forced
 	Pruned
@@ -35,3 +37,8 @@ const (
 	// Reasons is one more than the last reason.
 	Reasons
 )
+
+// IsAccessory reports whether work for this reason mostly goes with other work on the same replica.
+func (r Reason) IsAccessory() bool {
+	return r == Swapped || r == ShouldRun || r == ShouldStop || r >= NeededReady
+}

@@ -26,7 +26,7 @@ func (r *restrainer) unapproved(in *Instance, purpose string, why cause.Hold) *H
 	}
 	key := in.Group.Key
 	parts := append(make([]string, 0, 7), key.Kind, key.Scope, key.Name, strconv.Itoa(int(in.Ordinal)), in.Seen.ID, wanted)
-	if purpose == toDelete && r.isCascaded(in) {
+	if purpose == toDelete && (r.isCascaded(in) || in.takesOutputs()) {
 		parts = append(parts, r.cascadeOf(in))
 	}
 	token := purpose + "-" + facts.ShortDigest(parts, 16)
@@ -51,6 +51,8 @@ func (d *Decisions) isCascaded(in *Instance) bool {
 	return d.staleBinding(in) != nil
 }
 
+func (in *Instance) takesOutputs() bool { return in.Group.IsTemplate && in.Group.Wanted }
+
 // cascadeOf stands for the changes that a cascade passes on to an instance: the
 // value that is wanted of each resource between it and the root. An old instance
 // outlasts all that are bound to it, so this is the same after a crash.
@@ -59,7 +61,9 @@ func (r *restrainer) cascadeOf(in *Instance) string {
 		r.cascades = map[*Instance]string{}
 		for g := range r.InOrder() {
 			for in := range flat.Each(g.Instances) {
-				if r.isCascaded(in) {
+				if in.takesOutputs() {
+					r.cascades[in] = r.World.Lineage(g.Group) // a crash turns their changes into its own
+				} else if r.isCascaded(in) {
 					r.cascades[in] = r.traceCascade(in)
 				}
 			}

@@ -56,7 +56,9 @@ func (h *Holds) bar(d *Decisions, s *Slot) {
 		if in == nil {
 			return
 		}
-		barrier = h.OfDeletion(in)
+		if barrier = h.OfDeletion(in); flat.Any(s.Instances, func(in *Instance) bool { return in.Judged }) {
+			barrier.stops(d.changeOfSlot(s))
+		}
 	}
 	*h.slots.Edit(s.Index) = slotHold{hold: barrier, outcome: s.outcome(), noStop: true, noStart: true}
 	h.list(barrier)

@@ -16,7 +16,9 @@ import (
 // choose settles, key by key, which instance each slot ends up with, and which go.
 func (d *Decisions) choose() {
 	d.round++
-	d.created, d.undisposable = 0, nil
+	if d.created = 0; d.World.TakesOutputs() {
+		d.filler = facts.Filler{World: d.World, Read: d.Read}
+	}
 	for in := range flat.Each(d.Instances) {
 		if in.Outdated = 0; in.Terminating {
 			in.leave(Late)
@@ -24,7 +26,7 @@ func (d *Decisions) choose() {
 			in.stay(Stays)
 		}
 	}
-	for g := range d.inOrderOf(catalog.Binding | catalog.Content) {
+	for g := range d.inOrderOf(catalog.Binding | catalog.Content | catalog.Takes) {
 		if g.Wanted {
 			d.chooseFor(g)
 		} else {
@@ -42,6 +44,9 @@ func (d *Decisions) choose() {
 
 func (d *Decisions) chooseFor(g *Group) {
 	g.inService = g.Set != nil && len(g.Slots) > 0 && !d.Holds.unbudgeted[g.Index] && (!g.Kind.Startable || g.Resource.State != desired.Stopped)
+	if g.IsTemplate {
+		d.fillTemplate(g)
+	}
 	for in := range flat.Each(g.Instances) {
 		if in.Judged {
 			d.judge(in)
@@ -138,7 +143,7 @@ func (in *Instance) write() (_ Write, recordOnly bool) {
 	switch impact := in.Impact(); {
 	case impact == diff.Restart:
 		return Restart, false
-	case impact == diff.Update:
+	case impact == diff.Update, in.Group.Policy == facts.Rewrite:
 		return Update, false
 	case in.KeepsItsValue(), !rewrite && (!in.Record.Stale || !k.Rewritable()):
 	case !rewrite && k.Stamps && !in.Evidence.Partial:
@@ -147,7 +152,7 @@ func (in *Instance) write() (_ Write, recordOnly bool) {
 	case in.Verdict.Cost() == diff.None:
 		return Update, in.Evidence.Complete()
 	case !in.kept() && in.Group.changesInPlace():
-		return Update, false // rewriting the record takes a deferred change along
+		return Update, false // the update that rewrites the record also applies the deferred change
 	}
 	return NoWrite, false
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/plan/internal/cause"
+	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
 // Rule 8, Claims first: whoever gives up a claim goes before whoever takes it.
@@ -39,7 +40,7 @@ func (d *Decisions) NewClaims(s *Slot) (claims []string) {
 		wanted = g.Resource.Claims // it is yet to get its new ordinal
 	}
 	for _, claim := range wanted {
-		if !slices.Contains(d.World.Claimants(claim), in.Instance) {
+		if !slices.ContainsFunc(d.World.Claimants(claim), func(holder *facts.Instance) bool { return holder.Seen == in.Seen }) {
 			claims = append(claims, claim)
 		}
 	}

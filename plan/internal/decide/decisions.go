@@ -26,6 +26,12 @@ type Decisions struct {
 	creations  flat.Allocator[creation]
 	dependents flat.Lazy[graph.Lists[Dependent]]
 
+	// For the outputs: see noteLateMoves.
+	filler        facts.Filler
+	stirred       map[*Slot]bool     // its instance is started, renamed or attached
+	takenAlong    map[*Instance]bool // it is replaced because what it is bound to goes early
+	tookAlongMore bool
+
 	// What a round could not decide, for restrain to hold.
 	undisposable []failure
 	tangled      [][2]*Instance // each is bound to the other, and both go
@@ -58,7 +64,7 @@ type Slot struct {
 
 // An Instance is the decisions about one that is there, or one that the plan creates.
 type Instance struct {
-	*facts.Instance // empty if it is new
+	*facts.Instance // empty if it is new; judged afresh in each round if its group is a template
 
 	Group *Group
 	Slot  *Slot // nil if it is surplus, or not in the spec
@@ -85,7 +91,7 @@ type Fate uint8
 // The fates.
 const (
 	Stays     Fate = iota // and nothing new is linked to it
-	Serves                // it stays, as what its key stands for
+	Serves                // it stays, and new links to its key lead to it
 	Forgotten             // it stays, and is no longer ours
 	Goes                  // it is deleted, or is terminating already
 )
@@ -97,7 +103,7 @@ type When uint8
 const (
 	IfUnused When = iota + 1 // late, best effort, and only if it has no holder
 	Late                     // no put waits for that
-	ForRoom                  // after its successor is in place, but a surge waits for that
+	ForRoom                  // after its successor is in place; the next extra replica waits for the deletion
 	Early                    // before puts
 )
 
@@ -143,6 +149,9 @@ func (t Target) ID() string {
 func newDecisions(w *facts.World, holds *Holds) *Decisions {
 	d := &Decisions{World: w, Holds: holds, Groups: make([]Group, len(w.Groups)), Instances: make([]Instance, len(w.Instances))}
 	d.nowhere.Group = w.Group(int32(len(w.Groups)))
+	if w.TakesOutputs() {
+		d.stirred, d.takenAlong = map[*Slot]bool{}, map[*Instance]bool{}
+	}
 	if !w.Options.Destroy {
 		d.Slots = make([]Slot, w.Spec.Replicas)
 	}

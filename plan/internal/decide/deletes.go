@@ -64,6 +64,8 @@ func (d *Decisions) guard(in *Instance) cause.Hold {
 		return cause.HoldsData
 	case in.Ownership == facts.Adopted && !in.standsAlone():
 		return cause.OneTooMany
+	case d.isReplacedOnAGuess(in) && !in.Filled.IsKnown():
+		return cause.OutputMayMove
 	case d.isReplacedOnAGuess(in):
 		return cause.UntracedChange
 	}
@@ -91,7 +93,7 @@ func (in *Instance) standsAlone() bool {
 }
 
 // isReplacedOnAGuess reports whether nothing calls for replacing an instance
-// but a digest that a cheaper change would have moved too.
+// but a digest that a cheaper change would have moved too, or an output that may not move.
 func (d *Decisions) isReplacedOnAGuess(in *Instance) bool {
 	v := in.Verdict
 	return v != nil && in.Outdated == v.Reason && v.Certain <= in.inPlaceLimit() && v.Impact > v.Certain &&

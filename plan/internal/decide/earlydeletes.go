@@ -86,10 +86,13 @@ func (a *advancer) passOnToHolders() {
 }
 
 // takeAlong replaces a current instance because what it is bound to goes early.
-// Options.Keep had let it stay, or it is bound to one that Keep had.
+// Options.Keep had let it stay, or had let stay what it is bound to.
 func (a *advancer) takeAlong(in *Instance) {
 	s := in.Slot
 	in.Outdated, a.tookAlong = cause.Rebound, true
+	if in.Group.Provides && !a.takenAlong[in] {
+		a.takenAlong[in], a.tookAlongMore = true, true
+	}
 	successor := flat.Find(s.Instances, func(other *Instance) bool { // from an interrupted run
 		return other.When == Late && other.Outdated == cause.Duplicate && other.Verdict.Cost() <= diff.Deferred && a.staleBinding(other) == nil
 	})

@@ -2,6 +2,8 @@ package decide
 
 import (
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/flat"
@@ -14,20 +16,21 @@ type Hold struct {
 	Target
 	Cause cause.Hold
 
-	// Quiet says that it is as the caller asked: it is not listed, and is no obstacle to dependents.
+	// Quiet says that the caller has asked for the hold: it is not listed, and is no obstacle to dependents.
 	Quiet  bool
 	Listed bool
 
 	Displaced bool         // the guarded instance would be replaced, and not deleted
 	Link      desired.Link // by which Other holds the target
 	Retained  bool         // Other would be forgotten, but must keep its record for that link
+	outcome   Outcome      // of the work that is held
 
 	// Serial numbers the holds from 0, in the order in which they are made.
 	Serial int32
 
 	Other    Target // the resource or instance that the cause speaks of
 	Detail   string // a name or an error that it speaks of
-	Why      Why    // of the work that is held, if the cause speaks of that
+	Why      Why    // of the work that is held
 	Approval string // the token that lifts it
 
 	Follows *Hold // the hold that this one follows from, if any
@@ -109,6 +112,9 @@ func (h *Holds) Listed() []*Hold { return h.listed }
 
 // Len returns the number of holds that have been made, listed or not.
 func (h *Holds) Len() int { return int(h.count) }
+
+// Approvals returns the tokens that the plan was given, in order.
+func (h *Holds) Approvals() []string { return slices.Sorted(maps.Keys(h.approved)) }
 
 // UnusedApprovals yields the tokens that have lifted nothing, in no order.
 func (h *Holds) UnusedApprovals() iter.Seq[string] {

@@ -22,6 +22,8 @@ func (d *Decisions) judge(in *Instance) {
 		in.Outdated = in.Verdict.Reason
 	case policy == facts.Force:
 		in.Outdated = cause.Forced
+	case d.takenAlong[in]:
+		in.Outdated = cause.Rebound
 	case policy != facts.Keep:
 		if to := d.staleBinding(in); to != nil {
 			in.Outdated, in.rebound = cause.Rebound, to.Index
@@ -126,32 +128,4 @@ func (d *Decisions) isBoundFor(in *Instance, n facts.Need) bool {
 		bound, served = true, served || peer != nil && peer.Fate == Serves
 	}
 	return served || !bound && n.Is(catalog.Optional) && !d.Groups[n.To].Exists
-}
-
-// A Why is the cause of some work.
-type Why struct {
-	Reason  cause.Reason
-	Other   *facts.Group   // the resource that calls for it, if any
-	Verdict *facts.Verdict // set if that is what says why
-}
-
-// Why says why an instance is made, changed or deleted.
-func (d *Decisions) Why(in *Instance) Why {
-	if in.New {
-		if in = in.Slot.Work.Old; in == nil {
-			return Why{Reason: cause.Missing}
-		}
-	}
-	switch v := in.Verdict; {
-	case in.Outdated == cause.Rebound:
-		return Why{Reason: cause.Rebound, Other: d.World.Group(in.rebound)}
-	case in.Outdated == 0 && v.Cost() == diff.None:
-		return Why{Reason: cause.StaleRecord}
-	case in.Outdated != 0 && (v == nil || in.Outdated != v.Reason):
-		return Why{Reason: in.Outdated}
-	case len(v.Contents) > 0:
-		return Why{v.Reason, v.Contents[len(v.Contents)-1].Of, v}
-	default:
-		return Why{Reason: v.Reason, Verdict: v}
-	}
 }

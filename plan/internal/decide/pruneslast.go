@@ -11,7 +11,7 @@ import (
 
 // WaitsForPuts reports whether an instance that is not in the spec goes only after all puts.
 func (in *Instance) WaitsForPuts() bool {
-	return in.Deleted() && in.When == Late || in.Fate == Forgotten
+	return (in.Deleted() && in.When == Late || in.Fate == Forgotten) && !in.Group.Kind.PruneEagerly
 }
 
 func (r *restrainer) holdPrunes() {

@@ -32,6 +32,9 @@ func (r *restrainer) holdWork(s *Slot) {
 		r.holdEntirely(s, h)
 		return
 	}
+	if r.holdUnfilled(s); r.OfSlot(s) != nil {
+		return
+	}
 	judged := s.Incumbent()
 	hold := func(why cause.Hold) {
 		h := r.newHold(why, s.Target())
@@ -91,7 +94,8 @@ func (r *restrainer) holdUndigestible(s *Slot) {
 			bindings = append(bindings, observe.Link{On: *to.Key, Link: desired.Bound})
 		}
 	}
-	if _, err := r.World.Digest(s.Group.Group, s.Member, int(s.Ordinal), nil, bindings); err != nil {
+	replica := r.Replica(s.Current)
+	if _, err := r.World.Digest(replica, nil, bindings); err != nil && replica.Filled.IsKnown() {
 		r.holdSlot(s, r.newHold(cause.DigestFailed, s.Target()).with(err.Error()))
 	}
 }
@@ -117,7 +121,7 @@ func (r *restrainer) ambiguity(s *Slot) *Hold {
 		}
 	}
 	if strangers > 1 {
-		return r.newHold(cause.TwoStrangers, Target{Key: s.Group.Key, Ordinal: s.Ordinal})
+		return r.newHold(cause.SeveralToAdopt, Target{Key: s.Group.Key, Ordinal: s.Ordinal})
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ const (
 type groupMarks struct {
 	blocked     bool // what needs it is held
 	kept        bool // something that stays keeps it from being pruned, or replaced
-	spared      bool // and it would have lost an instance
+	spared      bool // keeping it has prevented a deletion
 	contentKept bool // something that is held still has its old content
 }
 
@@ -56,6 +56,7 @@ func (r *restrainer) marksOf(g *Group) *groupMarks {
 func (r *restrainer) holdSlot(s *Slot, h *Hold) {
 	if held := r.slots.Edit(s.Index); held.hold == nil {
 		held.hold, held.outcome, r.heldMore = h, s.outcome(), true
+		h.stops(r.changeOfSlot(s))
 		r.list(h)
 		r.pending = flat.Push(r.pending, pending{h, onSlot, s.Index})
 	}
@@ -77,6 +78,7 @@ func (r *restrainer) holdDeletion(in *Instance, h *Hold) {
 		h.Quiet = true
 	}
 	r.instances.Edit(in.ID).hold, r.heldMore = h, true
+	h.stops(r.ChangeOf(in))
 	r.list(h)
 	r.pending = flat.Push(r.pending, pending{h, onDeletion, in.ID})
 }
@@ -84,6 +86,7 @@ func (r *restrainer) holdDeletion(in *Instance, h *Hold) {
 // holdDisruption keeps an instance in service.
 func (r *restrainer) holdDisruption(in *Instance, h *Hold) {
 	if s := in.Slot; s != nil && (s.Current == in || s.Arrives()) {
+		h.stops(r.changeOfSlot(s)) // the slot may be held already, and only be paused
 		r.list(h)
 		r.forbidStop(s)
 		r.holdSlot(s, h)

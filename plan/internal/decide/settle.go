@@ -26,9 +26,14 @@ func Settle(world *facts.World, holds *Holds, before *Decisions) *Decisions {
 		d = newDecisions(world, holds)
 	}
 	for {
-		d.choose()  // which instances stay, which are made, and which go
-		d.advance() // which of those go early
-		d.wire()    // what is attached, detached, stopped and started
+		d.undisposable = nil
+		clear(d.stirred)
+		clear(d.takenAlong)
+		for again := true; again; again = d.noteLateMoves() {
+			d.choose()  // which instances stay, which are made, and which go
+			d.advance() // which of those go early
+			d.wire()    // what is attached, detached, stopped and started
+		}
 		if !holds.restrain(d) {
 			return d
 		}
@@ -67,6 +72,7 @@ func (r *restrainer) keepInPlace(in *Instance) {
 	r.keepWhatItHolds(in)
 	r.keepWhatWouldStopIt(in)
 	r.keepOldContent(in)
+	r.keepOldOutputs(in)
 }
 
 // Conflicts are the work that no order fits, as package schedule has found.

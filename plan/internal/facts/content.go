@@ -66,20 +66,22 @@ func (w *World) contentsTrackedBy(isTracker func(*Group) bool) []string {
 	contents := make([]string, len(tracked))
 	for _, i := range w.Spec.Order {
 		if tracked[i] {
-			contents[i] = w.contentOf(&w.Groups[i], contents)
+			contents[i] = w.contentOf(&w.Groups[i], contents, new(Filler))
 		}
 	}
 	return contents
 }
 
-func (w *World) contentOf(g *Group, contents []string) string {
+// contentOf returns the content of g, given that of all that it tracks, and what outputs have filled.
+func (w *World) contentOf(g *Group, contents []string, outputs *Filler) string {
 	r := g.Resource
 	if r.Leave != nil || g.Policy == Keep {
 		return ""
 	}
 	rules, values := []string{g.Kind.WholeID}, []string(nil)
 	for member := range g.Members() {
-		digest := w.Identity(g, member)
+		filled := outputs.Filled(g, member)
+		digest := w.identity(Replica{Group: g, Member: member, Filled: filled})
 		if r.Mode == desired.External && r.Value == nil {
 			if len(g.Instances) == 0 || g.Instances[0].Seen.Value == nil {
 				return ""
@@ -89,7 +91,7 @@ func (w *World) contentOf(g *Group, contents []string) string {
 		values = append(values, string(digest))
 		for _, n := range w.Needs(g, member) {
 			if n.Is(catalog.Content) {
-				content, key := cmp.Or(contents[n.To], unknownContent), w.Groups[n.To].Key // the key decides the order of the values
+				content, key := cmp.Or(filled.content(n, contents).text, unknownContent), w.Groups[n.To].Key // the key decides the order of the values
 				rules, values = append(rules, key.Kind, key.Scope, key.Name, content[:contentRulesSize]), append(values, content)
 			}
 		}
@@ -97,10 +99,20 @@ func (w *World) contentOf(g *Group, contents []string) string {
 	return ShortDigest(rules, contentRulesSize) + "." + ShortDigest(values, contentValuesSize)
 }
 
+// content returns what a need tracks: as the outputs make it, or else as it is in contents.
+func (f *Filled) content(n Need, contents []string) filledContent {
+	if f != nil {
+		if c, isTemplate := f.contents[n.To]; isTemplate {
+			return c
+		}
+	}
+	return filledContent{text: contents[n.To]}
+}
+
 // RecordedContents returns what a write to a replica records of the content that
 // it tracks, given what its record said before.
-func (w *World) RecordedContents(g *Group, member Member, before map[desired.Key]string) (record map[desired.Key]string) {
-	for _, n := range w.Needs(g, member) {
+func (w *World) RecordedContents(r Replica, before map[desired.Key]string) (record map[desired.Key]string) {
+	for _, n := range w.Needs(r.Group, r.Member) {
 		if !n.Is(catalog.Content) {
 			continue
 		}
@@ -108,7 +120,7 @@ func (w *World) RecordedContents(g *Group, member Member, before map[desired.Key
 			record = map[desired.Key]string{}
 		}
 		key := *w.Groups[n.To].Key
-		record[key] = cmp.Or(w.Content(n.To), before[key], unknownContent)
+		record[key] = cmp.Or(r.Filled.content(n, w.contents.wanted).text, before[key], unknownContent)
 	}
 	return record
 }
@@ -116,13 +128,14 @@ func (w *World) RecordedContents(g *Group, member Member, before map[desired.Key
 // A tracking is the content of one need, as an instance's record has it and as it is wanted.
 type tracking struct {
 	had, want      string
+	outlook        Outlook // of the outputs that want rests on
 	underFormerKey bool
 	comparable     bool
 }
 
 func (w *World) tracking(in *Instance, record *observe.Record, n Need) (t tracking) {
-	g := &w.Groups[n.To]
-	if t.had, t.want = record.Content[*g.Key], w.Content(n.To); t.had == "" {
+	g, wanted := &w.Groups[n.To], in.Filled.content(n, w.contents.wanted)
+	if t.had, t.want, t.outlook = record.Content[*g.Key], wanted.text, wanted.outlook; t.had == "" {
 		for _, former := range g.Resource.Formerly {
 			if t.had = record.Content[former]; t.had != "" {
 				t.underFormerKey = true
@@ -141,7 +154,7 @@ func (w *World) tracking(in *Instance, record *observe.Record, n Need) (t tracki
 // HasContent reports whether an instance's record shows the wanted content of a need.
 func (w *World) HasContent(in *Instance, n Need) bool {
 	t := w.tracking(in, new(in.ReadRecord()), n)
-	return t.had == t.want
+	return t.had == t.want && t.outlook == Stands
 }
 
 // judgeContent compares the content that an instance tracks with its record.
@@ -156,7 +169,11 @@ func (w *World) judgeContent(in *Instance, record *observe.Record) {
 			recorded++
 		}
 		switch {
-		case t.want == "" || t.want == t.had:
+		case t.want == "" || t.want == t.had && t.outlook == Stands:
+		case t.comparable && t.outlook == MayMove:
+			certain := cmp.Or(in.Verdict, new(Verdict)).Certain
+			in.Verdict = w.WithContentChange(in, in.Verdict, n)
+			in.Verdict.SetCertain(max(certain, diff.Update))
 		case t.comparable:
 			in.Verdict = w.WithContentChange(in, in.Verdict, n)
 		default:

@@ -19,6 +19,7 @@ type digests struct {
 	kinds     *kinds.Set
 	resources []hash.Digest
 	members   map[int32][]hash.Digest
+	takes     map[catalog.Replica][]Take
 	err       error
 }
 
@@ -62,6 +63,7 @@ func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
 			fail(d.addMembers(k, r, i, spec.Members[i]))
 		}
 	}
+	errs = append(errs, d.addTakes(spec)...)
 	slices.SortFunc(errs, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
 	d.err = faults.Join(errs...)
 	spec.Memo.Store(d)
@@ -110,24 +112,30 @@ func mismatch(k *kinds.Kind, spec *Spec, i int32) error {
 
 // Digest returns what a record says of a replica's desired value. A kind's own
 // digest also sees the bindings among the observed and the recorded links.
-func (w *World) Digest(g *Group, member Member, ordinal int, observed, recorded []observe.Link) (hash.Digest, error) {
-	switch {
+func (w *World) Digest(r Replica, observed, recorded []observe.Link) (hash.Digest, error) {
+	switch g := r.Group; {
 	case g.Kind.Digest != nil:
-		return g.Kind.CallDigest(kinds.Subject{Resource: g.replica(member, ordinal), Links: kinds.Bindings(observed, recorded)})
-	case member != NoMember:
-		return w.digests.members[g.Index][member], nil
+		return g.Kind.CallDigest(kinds.Subject{Resource: r.resource(), Links: kinds.Bindings(observed, recorded)})
+	case r.Filled != nil:
+		return r.Filled.Digest, nil
+	case r.Member != NoMember:
+		return w.digests.members[g.Index][r.Member], nil
 	}
-	return w.digests.resources[g.Index], nil
+	return w.digests.resources[r.Group.Index], nil
 }
 
-// Identity stands for all of a desired value that matters, whatever exists.
+// Identity stands for all of a desired value that matters, whatever exists. Of a template, it leaves out the outputs.
 func (w *World) Identity(g *Group, member Member) hash.Digest {
-	if g.Kind.Digest != nil || g.Kind.Record == kinds.WriteOnce {
-		if digest, err := g.Kind.Whole.Sum(g.Value(member)); err == nil {
+	return w.identity(Replica{Group: g, Member: member})
+}
+
+func (w *World) identity(r Replica) hash.Digest {
+	if k := r.Group.Kind; k.Digest != nil || k.Record == kinds.WriteOnce {
+		if digest, err := k.Whole.Sum(r.Value()); err == nil {
 			return digest
 		}
 	}
-	digest, _ := w.Digest(g, member, 0, nil, nil)
+	digest, _ := w.Digest(r, nil, nil)
 	return digest
 }
 

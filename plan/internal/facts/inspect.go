@@ -26,7 +26,7 @@ func (w *World) inspect() error {
 			if w.unobserved != nil {
 				w.noteUnobservedLinks(in, record)
 			}
-			if in.Judged {
+			if in.Judged && !in.Group.IsTemplate {
 				w.judge(in, record)
 			}
 			if in.Verdict != nil && in.Verdict.Err != nil {

@@ -25,6 +25,7 @@ func (w *World) match() {
 	}
 	w.addIssued()
 	w.addUnobserved()
+	w.addUnlisted()
 
 	undesired, resources := 0, w.Spec.Resources
 	next := 0 // both sides are sorted, so the next resource is a good guess
@@ -195,7 +196,7 @@ func (w *World) fillGroups() {
 }
 
 func (in *Instance) join(g *Group, index int32) {
-	in.Group, in.Index, in.Member = g, index, g.memberWith(in.Seen.Ordinal)
+	in.Group, in.Index, in.Member = g, index, g.MemberWith(in.Seen.Ordinal)
 	in.HasFormerKey = g.Resource != nil && g.Resource.Formerly != nil && in.Seen.Key != *g.Key
 	in.Terminating, in.Temporary = in.Seen.Phase == observe.Terminating || in.Unseen == UnseenDelete, in.Seen.Temporary
 	in.Running = in.Seen.Phase == observe.Running && !in.Terminating

@@ -44,3 +44,13 @@ func Names(needs []Need, group int32, sort desired.Link) bool {
 	i, found := slices.BinarySearchFunc(needs, group, func(n Need, index int32) int { return cmp.Compare(n.To, index) })
 	return found && LinkOf(needs[i]) == sort
 }
+
+// HasNeed reports whether a resource, or one of its members, needs another.
+func (w *World) HasNeed(g, on *Group) bool {
+	for member := range g.Members() {
+		if _, found := slices.BinarySearchFunc(w.Needs(g, member), on.Index, func(n Need, index int32) int { return cmp.Compare(n.To, index) }); found {
+			return true
+		}
+	}
+	return false
+}

@@ -12,9 +12,9 @@ import (
 
 // Options are plan.Options, with the lists of keys gathered into Policies.
 type Options struct {
-	Owner    string
-	Targets  []desired.Key
-	Policies map[desired.Key]Policy
+	Owner              string
+	Targets, AdoptKeys []desired.Key
+	Policies           map[desired.Key]Policy
 
 	OwnsAll, Adopt, Prune, AllowEmpty, PruneEagerly, Destroy, NoStart bool
 }
@@ -27,6 +27,7 @@ const (
 	Leave Policy = iota + 1
 	Force
 	Keep
+	Rewrite
 )
 
 // applyOptions gives each group its policy, and bars those that this plan must not touch at all.
@@ -36,6 +37,9 @@ func (w *World) applyOptions() {
 			g := w.named(key)
 			g.Policy = cmp.Or(g.Policy, policies[key])
 		}
+	}
+	for _, key := range w.Options.AdoptKeys {
+		w.named(key).Adopts = true
 	}
 	targeted := w.targeted()
 	for g := range flat.Each(w.Groups) {

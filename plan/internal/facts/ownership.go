@@ -15,7 +15,7 @@ type Ownership uint8
 const (
 	Marked  Ownership = iota // its record or its Owner says so
 	Claimed                  // only Options.OwnsAll does
-	Adopted                  // only Options.Adopt does
+	Adopted                  // only Options.Adopt or AdoptKeys does
 )
 
 // findOwner decides whether the plan may touch an instance, given its record.
@@ -24,6 +24,7 @@ func (w *World) findOwner(in *Instance, record *observe.Record, unreadable bool)
 	switch owner := cmp.Or(record.Owner, in.Seen.Owner); {
 	case g.Barrier != 0:
 		in.Barrier = g.Barrier
+	case in.Barrier == cause.NotListed:
 	case in.Unseen == UnseenWrite:
 		if in.Barrier = cause.UnseenWrite; g.Set != nil && g.Set.Unseen == nil {
 			g.Set.Unseen = in
@@ -39,7 +40,7 @@ func (w *World) findOwner(in *Instance, record *observe.Record, unreadable bool)
 	case owner == o.Owner || o.Owner == "":
 	case o.OwnsAll:
 		in.Ownership = Claimed
-	case o.Adopt && g.Resource != nil:
+	case (o.Adopt || g.Adopts) && g.Resource != nil:
 		in.Ownership = Adopted
 	case !g.Kind.HasRecords():
 		in.Barrier = cause.NoOwnerNorRecord

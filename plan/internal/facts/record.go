@@ -44,18 +44,18 @@ func (w *World) isStale(in *Instance, had *observe.Record, digest hash.Digest) b
 		return true
 	}
 	needs := w.Needs(g, in.Member)
-	nextUsed := func() *desired.Key {
+	nextUsed := func() *Need {
 		for len(needs) > 0 {
-			n := needs[0]
-			if needs = needs[1:]; LinkOf(n) == desired.Uses {
-				return &w.Spec.Resources[n.To].Key
+			n := &needs[0]
+			if needs = needs[1:]; LinkOf(*n) == desired.Uses {
+				return n
 			}
 		}
 		return nil
 	}
 	for link := range flat.Each(had.Links) {
 		if link.Link == desired.Uses {
-			if key := nextUsed(); key == nil || *key != link.On {
+			if n := nextUsed(); n == nil || w.Spec.Resources[n.To].Key != link.On || w.RecordsID(*n) && !hasID(&w.Groups[n.To], link.ID) {
 				return true
 			}
 		} else if _, renamed := w.Spec.Formerly[link.On]; renamed {
@@ -63,4 +63,9 @@ func (w *World) isStale(in *Instance, had *observe.Record, digest hash.Digest) b
 		}
 	}
 	return nextUsed() != nil
+}
+
+// hasID reports whether an id is that of one of a group's instances, or is empty and there are none.
+func hasID(g *Group, id string) bool {
+	return id == "" && len(g.Instances) == 0 || flat.Any(g.Instances, func(in *Instance) bool { return in.Seen.ID == id })
 }

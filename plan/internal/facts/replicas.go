@@ -84,7 +84,8 @@ func (g *Group) Member(member Member) *desired.Member {
 	return &g.Resource.Replicas.Members[g.Set.members[member].Index]
 }
 
-func (g *Group) memberWith(ordinal int) Member {
+// MemberWith returns the member that has an ordinal, or NoMember.
+func (g *Group) MemberWith(ordinal int) Member {
 	if g.Set == nil {
 		return NoMember
 	}
@@ -165,9 +166,30 @@ func (w *World) ClaimsFaults() error {
 	return faults.Join(errs...)
 }
 
-// replica returns a resource as one of its replicas sees it.
-func (g *Group) replica(member Member, ordinal int) desired.Resource {
-	r := *g.Resource
-	r.Value, r.Data, r.Claims = g.Value(member), g.Data(member), g.Claims(member, ordinal)
-	return r
+// A Replica is one desired instance of a resource.
+type Replica struct {
+	Group   *Group
+	Member  Member
+	Ordinal int
+	Filled  *Filled // nil unless the group is a template
+}
+
+// Replica returns what an instance should be.
+func (in *Instance) Replica() Replica {
+	return Replica{in.Group, in.Member, int(in.Ordinal), in.Filled}
+}
+
+// Value returns the replica's desired value.
+func (r Replica) Value() any {
+	if r.Filled != nil {
+		return r.Filled.Value
+	}
+	return r.Group.Value(r.Member)
+}
+
+// resource returns the resource as the replica sees it.
+func (r Replica) resource() desired.Resource {
+	own := *r.Group.Resource
+	own.Value, own.Data, own.Claims = r.Value(), r.Group.Data(r.Member), r.Group.Claims(r.Member, r.Ordinal)
+	return own
 }

@@ -12,7 +12,7 @@ import (
 // An instance with no record, or with one from other rules, cannot compare the
 // content that it tracks. It changes whenever a plan changes that content
 // instead. So that a crash between the two writes loses nothing, the first leaves
-// a mark in its own record, Unfollowed, which stays until the tracker has followed.
+// a mark in its own record, Unfollowed, which stays until the dependent has the new content.
 
 // noteUnrecordedContent marks the groups whose content an instance cannot
 // compare, though a write to the instance would mend that.

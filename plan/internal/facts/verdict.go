@@ -18,6 +18,7 @@ import (
 type Verdict struct {
 	kinds.Verdict
 	Contents []ContentChange
+	Provider *Group       // whose output calls for the change, if that is the reason
 	Own      diff.Impact  // Impact, but for the contents
 	Reason   cause.Reason // the one that sums it up
 	NoDigest bool         // Err is that of the kind's Digest, so no write could be made
@@ -51,7 +52,7 @@ func (e Evidence) Complete() bool { return !e.Missing && !e.Partial }
 
 func (w *World) judge(in *Instance, record *observe.Record) {
 	g, k, seen := in.Group, in.Group.Kind, in.Seen
-	digest, err := w.Digest(g, in.Member, int(in.Ordinal), seen.Links, record.Links)
+	digest, err := w.Digest(in.Replica(), seen.Links, record.Links)
 	switch {
 	case err != nil:
 		in.Verdict = &Verdict{Verdict: kinds.Verdict{Err: err}, NoDigest: true}
@@ -79,7 +80,7 @@ func (w *World) judge(in *Instance, record *observe.Record) {
 }
 
 func (in *Instance) subject(record *observe.Record, digest hash.Digest) kinds.Subject {
-	return in.Group.Kind.Subject(in.Group.replica(in.Member, int(in.Ordinal)), in.Seen, record, digest)
+	return in.Group.Kind.Subject(in.Replica().resource(), in.Seen, record, digest)
 }
 
 func (in *Instance) judgeValue(record *observe.Record, digest hash.Digest) kinds.Verdict {
@@ -96,7 +97,7 @@ func Compare(k *kinds.Kind, r *desired.Resource, seen *observe.Instance) (kinds.
 			g.Set.members = []catalog.Member{{Index: i}}
 		}
 	}
-	replica := g.replica(g.memberWith(seen.Ordinal), seen.Ordinal)
+	replica := Replica{Group: g, Member: g.MemberWith(seen.Ordinal), Ordinal: seen.Ordinal}.resource()
 	var record observe.Record
 	_, err := k.ReadRecord(seen, &record)
 	if err = cmp.Or(g.claimsFault(), err); err != nil {
@@ -121,7 +122,7 @@ func (w *World) Disposal(in *Instance) (kinds.Disposal, error) {
 		return kinds.MustDelete, nil
 	}
 	record := in.ReadRecord()
-	digest, _ := w.Digest(in.Group, in.Member, int(in.Ordinal), in.Seen.Links, record.Links)
+	digest, _ := w.Digest(in.Replica(), in.Seen.Links, record.Links)
 	disposal, err := in.Group.Kind.CallDispose(in.subject(&record, digest))
 	if disposal == kinds.TryDelete && in.Seen.ID == "" {
 		return kinds.MustDelete, nil // a late delete could not tell the old one from the new

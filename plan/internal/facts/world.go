@@ -62,6 +62,7 @@ type World struct {
 
 	holders   flat.Lazy[graph.Lists[Holder]]
 	claimants flat.Lazy[map[string][]*Instance]
+	lineages  flat.Lazy[[]string]
 	sharedIDs flat.Lazy[[][]int32]
 }
 
@@ -76,6 +77,7 @@ func Gather(input Input) (*World, error) {
 	w.match()
 	w.applyOptions()
 	w.hashContents()
+	w.markTemplates()
 	return w, w.inspect()
 }
 
@@ -90,6 +92,12 @@ type Group struct {
 
 	Wanted bool // the plan is to leave it in existence
 	Policy Policy
+	Adopts bool // Options.AdoptKeys names it
+
+	// IsTemplate says that its value, or content that it tracks, takes outputs.
+	// Its instances are then judged only by [World.JudgeFilled].
+	IsTemplate bool
+	Provides   bool // some resource takes one of its outputs
 
 	// Barrier is why none of it may be touched. A quiet one is as the caller
 	// asked: it is not listed, and what needs the key goes on.
@@ -117,6 +125,7 @@ type Instance struct {
 	Group   *Group
 	Links   []Link   // sorted by group
 	Verdict *Verdict // nil if it is as desired, or is not judged
+	Filled  *Filled  // what it was judged against, if its group is a template
 	Index   int32
 	Ordinal int32
 	Member  Member
@@ -127,7 +136,7 @@ type Instance struct {
 	Record    RecordState
 	Evidence  Evidence
 
-	Presumed     bool // it is not in the snapshot: its create is unseen, or its key could not be observed
+	Presumed     bool // it is not in the snapshot: its create is unseen, it is not listed yet, or its key could not be observed
 	Terminating  bool
 	Temporary    bool
 	HasFormerKey bool

@@ -31,7 +31,7 @@ type Config struct {
 	Replace Strategy
 	Record  Storage
 
-	ChecksOnly, Startable, HoldsData, SyncDelete, Stamps bool
+	ChecksOnly, Startable, HoldsData, SyncDelete, Stamps, PruneEagerly, ListingLags bool
 
 	// The caller's functions. They may panic.
 	Checks  []Check
@@ -116,8 +116,24 @@ func (k *Kind) ReadRecord(in *observe.Instance, r *observe.Record) (found bool, 
 // Redact returns a change without what the kind calls sensitive.
 func (k *Kind) Redact(c diff.Change) diff.Change { return diffs.Redact(k.Rules, c) }
 
+// HasSecret reports whether a value has a part that must not be given away.
+func (k *Kind) HasSecret(v any) bool { return len(k.Whole.Key) > 0 || diffs.HasSensitive(k.Rules, v) }
+
 // A Set is a planner's kinds, by name. The nil Set gives every key the zero Kind.
 type Set struct{ ByName map[string]*Kind }
+
+// AnyListingLags reports whether that is so for some kind.
+func (s *Set) AnyListingLags() bool {
+	if s == nil {
+		return false
+	}
+	for _, k := range s.ByName {
+		if k.ListingLags {
+			return true
+		}
+	}
+	return false
+}
 
 var zero Kind
 

@@ -50,6 +50,22 @@ func (v *Verdict) Raise(impact diff.Impact) {
 	v.Impact, v.Certain, v.OfValue = max(v.Impact, impact), max(v.Certain, impact), max(v.OfValue, impact)
 }
 
+// SetCertain says what must be done at least, whatever else only may have changed.
+func (v *Verdict) SetCertain(impact diff.Impact) { v.Certain = impact }
+
+// AddUnknown adds a change whose desired value is not known yet, in place of what the comparison has found there.
+func (v *Verdict) AddUnknown(unknown diff.Change) {
+	if len(v.Findings) == 0 || v.Findings[0].Check != "" {
+		v.Findings = slices.Insert(v.Findings, 0, Finding{})
+	}
+	own := &v.Findings[0]
+	own.Changes = slices.DeleteFunc(own.Changes, func(c diff.Change) bool {
+		return len(c.Path) >= len(unknown.Path) && diffs.Overlap(c.Path, unknown.Path)
+	})
+	own.Changes, own.Impact = append(own.Changes, unknown), max(own.Impact, unknown.Impact)
+	v.Raise(unknown.Impact)
+}
+
 func (v *Verdict) add(f Finding) {
 	if f.Impact = min(max(f.Impact, f.Changes.Impact()), diff.Forbidden); f.Impact == diff.None && !f.Rewrite && f.Warning == "" {
 		return
@@ -89,10 +105,13 @@ func (k *Kind) Judge(s *Subject) (v Verdict) {
 }
 
 // RedactAll takes what the kind calls sensitive out of the findings' changes, in place.
-func (k *Kind) RedactAll(findings ...Finding) {
+func (k *Kind) RedactAll(findings ...Finding) { Redact(k.Rules, findings) }
+
+// Redact is [Kind.RedactAll] under any rules.
+func Redact(rules *diff.Rules, findings []Finding) {
 	for _, f := range findings {
 		for i, c := range f.Changes {
-			f.Changes[i] = k.Redact(c)
+			f.Changes[i] = diffs.Redact(rules, c)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/internal/sealed"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/plantest"
 )
@@ -11,12 +13,12 @@ import (
 // Describe returns a case as text, for the report of a failure.
 func Describe(c plantest.Case) (text string) {
 	for _, k := range c.Kinds {
-		text += fmt.Sprintf("kind %s: impact %v, replace %d, startable %t, sync %t, data %t, record %d, stamps %t, dispose %t\n",
-			k.Name, k.Impact, k.Replace, k.Startable, k.SyncDelete, k.HoldsData, k.Record, k.Stamps, k.Dispose != nil)
+		text += fmt.Sprintf("kind %s: impact %v, replace %d, startable %t, sync %t, data %t, record %d, stamps %t, dispose %t, lags %t\n",
+			k.Name, k.Impact, k.Replace, k.Startable, k.SyncDelete, k.HoldsData, k.Record, k.Stamps, k.Dispose != nil, k.ListingLags)
 	}
 	for i, r := range slices.Concat(c.Previous, c.Desired) {
 		text += fmt.Sprintf("%s %v %v needs %v mode %d state %d leave %v protect %t retain %t",
-			map[bool]string{true: "was", false: "now"}[i < len(c.Previous)], r.Key, r.Value, r.Needs, r.Mode, r.State, r.Leave, r.Protect, r.Retain)
+			map[bool]string{true: "was", false: "now"}[i < len(c.Previous)], r.Key, r.Value, describeNeeds(r.Needs), r.Mode, r.State, r.Leave, r.Protect, r.Retain)
 		if set := r.Replicas; set != nil {
 			text += fmt.Sprintf(" count %d claims %t members %v rollout %v", set.Count, set.Claims != nil, set.Members, set.Rollout)
 		}
@@ -28,4 +30,20 @@ func Describe(c plantest.Case) (text string) {
 	}
 	_, _ = c.Plan() // only for what it reports
 	return text + fmt.Sprintf("options %+v\napprove %v, unobserved %v", c.Options, c.Approve, c.Unobserved)
+}
+
+func describeNeeds(needs []desired.Need) (all []string) {
+	for _, n := range needs {
+		text := fmt.Sprint(n.Link, " ", n.On)
+		for flag, set := range map[string]bool{"ready": n.Ready, "optional": n.Optional, "restart": n.Restart, "content": n.Content} {
+			if set {
+				text += " " + flag
+			}
+		}
+		if n.Input != nil {
+			text += " takes " + sealed.Open(n.Input).Output + " into " + fieldOf(n).path
+		}
+		all = append(all, text+";")
+	}
+	return all
 }

@@ -78,7 +78,7 @@ func isAsDesired(c *plantest.Case, in *observe.Instance, r *desired.Resource, ki
 			}
 		}
 	}
-	live.Later = want.Later
+	live.Later, live.SoftTaken, live.WarmTaken, live.HardTaken = want.Later, "", "", "" // noDeadOutputs looks at those
 	if kind.Startable && (r.State == desired.Running && in.Phase == observe.Stopped && !c.Options.NoStart || r.State == desired.Stopped && in.Phase == observe.Running) {
 		return false
 	}

@@ -21,6 +21,8 @@ type thing struct {
 	Later, Soft, Warm, Hard, Never int
 	Claim                          string
 	Extra, Secret                  int `json:",omitempty"` // they come and go, and Secret may be write-only
+
+	SoftTaken, WarmTaken, HardTaken string `json:",omitempty"` // they take outputs
 }
 
 // A generator makes one scenario from a seed. Each feature is on for only some
@@ -45,7 +47,7 @@ func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 // Ordinary names a case in which all is ours, and everything runs and becomes ready.
 const Ordinary = "ordinary"
 
-// Generate returns the case with a seed.
+// Generate returns the case with a seed. Every other pair of seeds has outputs.
 func Generate(seed uint64) plantest.Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
 	g.sets, g.claims, g.guards, g.oddities, g.modes = g.odds(2), g.odds(3), g.odds(3), g.odds(3), g.odds(4)
@@ -68,6 +70,9 @@ func Generate(seed uint64) plantest.Case {
 	g.options()
 	g.addStrangers()
 	g.disturbances()
+	if seed%4 >= 2 {
+		g.addOutputs()
+	}
 	lenient := func(r desired.Resource) bool { return r.State == desired.Either || r.Retain && r.Replicas != nil }
 	if !g.oddities && !g.modes && g.c.NeverReady == nil && !g.c.Options.NoStart && !g.c.Options.Destroy && g.c.Options.Prune && !slices.ContainsFunc(g.c.Desired, lenient) {
 		g.c.Name = Ordinary
@@ -79,8 +84,8 @@ func (g *generator) kind(name string) plan.Kind {
 	k := plan.Kind{
 		Name: name,
 		Rules: []diff.Rule{
-			diff.Costs(diff.Deferred, "Later"), diff.Costs(diff.Update, "Soft"), diff.Costs(diff.Restart, "Warm"),
-			diff.Costs(diff.Replace, "Hard"), diff.Costs(diff.Forbidden, "Never"),
+			diff.Costs(diff.Deferred, "Later"), diff.Costs(diff.Update, "Soft", "SoftTaken"), diff.Costs(diff.Restart, "Warm", "WarmTaken"),
+			diff.Costs(diff.Replace, "Hard", "HardTaken"), diff.Costs(diff.Forbidden, "Never"),
 		},
 		Impact:     pick(g, diff.None, diff.None, diff.Replace),
 		Replace:    pick(g, plan.DeleteFirst, plan.CreateFirst, plan.Swap),

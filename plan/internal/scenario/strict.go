@@ -40,7 +40,7 @@ func Strict(c plantest.Case) plantest.Case {
 		return p, nil
 	}
 	c.Finally = func(last *plan.Plan, world []observe.Instance) error {
-		return cmp.Or(reached(&c, last, world), notStranded(&c, last))
+		return cmp.Or(reached(&c, last, world), noDeadOutputs(&c, last, world), notStranded(&c, last))
 	}
 	return c
 }
@@ -90,13 +90,13 @@ func resource(spec []desired.Resource, key desired.Key) desired.Resource {
 
 // fixedPart returns the fields that may take a replacement to change.
 func fixedPart(v thing) thing {
-	v.Later, v.Soft, v.Warm = 0, 0, 0
+	v.Later, v.Soft, v.Warm, v.SoftTaken, v.WarmTaken = 0, 0, 0, "", ""
 	return v
 }
 
 // keepsOutdated reports whether a set keeps a replica that must be replaced.
 func (w *watch) keepsOutdated(p *plan.Plan, op *plan.Operation, snapshot *observe.Snapshot) bool {
-	bound := slices.ContainsFunc(resource(w.Desired, op.Key).Needs, func(n desired.Need) bool { return n.Link == desired.Bound || n.Content })
+	bound := slices.ContainsFunc(resource(w.Desired, op.Key).Needs, func(n desired.Need) bool { return n.Link == desired.Bound || n.Content || n.Input != nil })
 	if bound {
 		return false // the new replica may be outdated in turn
 	}
@@ -119,7 +119,8 @@ func (w *watch) tracksAChange(key desired.Key) bool {
 	}
 	was, now := tracked(resource(w.Previous, key)), tracked(resource(w.Desired, key))
 	return !slices.Equal(was, now) || slices.ContainsFunc(now, func(on desired.Need) bool {
-		return !reflect.DeepEqual(values(resource(w.Previous, on.On)), values(resource(w.Desired, on.On))) || w.tracksAChange(on.On)
+		was, now := resource(w.Previous, on.On), resource(w.Desired, on.On)
+		return takesOutputs(was) || takesOutputs(now) || !reflect.DeepEqual(values(was), values(now)) || w.tracksAChange(on.On)
 	})
 }
 

@@ -10,9 +10,13 @@ import (
 // has moved on to its successor.
 
 func (s *scheduler) oldContentLast() {
-	if !s.World.TracksContent() {
-		return
+	if s.World.TracksContent() {
+		s.outlastDependents(catalog.Content, OldContentLast, preferLast)
 	}
+}
+
+// outlastDependents has each late instance wait for the puts of the dependents whose need has a flag.
+func (s *scheduler) outlastDependents(flag catalog.Flags, rule Rule, strength strength) {
 	followed := map[*decide.Group]stepID{}
 	for old := range flat.Each(s.Instances) {
 		if !old.OutlastsTrackers() {
@@ -21,12 +25,12 @@ func (s *scheduler) oldContentLast() {
 		if _, known := followed[old.Group]; !known {
 			var parts []stepID
 			for _, d := range s.Dependents(old.Group) {
-				if d.Need.Is(catalog.Content) {
+				if d.Need.Is(flag) {
 					parts = append(parts, s.putsOf(d.Slot).lastPut)
 				}
 			}
-			followed[old.Group] = s.join(parts, OldContentLast)
+			followed[old.Group] = s.join(parts, rule)
 		}
-		s.before(followed[old.Group], s.of(old).exit(), OldContentLast, preferLast)
+		s.before(followed[old.Group], s.of(old).exit(), rule, strength)
 	}
 }

@@ -27,6 +27,7 @@ const (
 	SurplusFirst
 	Budgets
 	LeaderLast
+	OldOutputsLast
 
 	// Rules is one more than the last rule.
 	Rules
@@ -48,6 +49,8 @@ const (
 	preferRunning // an instance runs until its holders are gone
 	preferLast    // prunes, surplus replicas and old content
 	preferWaves
+
+	strengths // one more than the weakest
 )
 
 // before has one step end before another starts, if there are both.
@@ -85,7 +88,7 @@ func (s *scheduler) sort() (*Graph, decide.Conflicts, error) {
 		if budgets := s.budgetsInCircle(); budgets != nil {
 			return nil, decide.Conflicts{Budgets: budgets}, nil
 		}
-		for strength := preferSwap; strength <= preferWaves; strength++ {
+		for strength := preferSwap; strength < strengths; strength++ {
 			s.draft.Drop(uint8(strength))
 		}
 		if s.order, s.After, acyclic = s.draft.Condense(); !acyclic {

@@ -7,7 +7,7 @@
 // the same between releases. That place follows from the order in which steps are
 // added, and from the order in which the edges into each step are: see
 // [graph.Draft.Condense]. Awaits are added by whichever rule first asks for one.
-// So neither the calls in [Build] nor the loops in a rule may be reordered, and a
+// So neither the calls in build nor the loops in a rule may be reordered, and a
 // new rule goes last. The tests in internal/golden fail if an id moves.
 package schedule
 
@@ -29,6 +29,12 @@ type Graph struct {
 	waits     bool
 }
 
+// A Result is a Graph, and the decisions that its steps point into.
+type Result struct {
+	*decide.Decisions
+	*Graph
+}
+
 // Build returns the graph for some decisions, or else the work that no order fits.
 //
 // Required edges cannot form a cycle: stops and detaches, then early deletes,
@@ -39,7 +45,10 @@ func Build(d *decide.Decisions) (*Graph, decide.Conflicts, error) {
 	if busy == 0 {
 		return &nothing, decide.Conflicts{}, nil
 	}
-	s := newScheduler(d, busy)
+	return newScheduler(d, busy).build()
+}
+
+func (s *scheduler) build() (*Graph, decide.Conflicts, error) {
 	s.expand()
 	s.needsFirst()
 	s.holdersFirst()
@@ -49,8 +58,16 @@ func Build(d *decide.Decisions) (*Graph, decide.Conflicts, error) {
 	s.restartLinks()
 	s.prunesLast()
 	s.waves()
-	var overBudget []*decide.Group
-	for g := range flat.Each(d.Desired()) {
+	if overBudget := s.rollouts(); overBudget != nil {
+		return nil, decide.Conflicts{Budgets: overBudget}, nil
+	}
+	s.oldOutputsLast()
+	return s.sort()
+}
+
+// rollouts applies the rules for sets, and returns those whose budget no order keeps.
+func (s *scheduler) rollouts() (overBudget []*decide.Group) {
+	for g := range flat.Each(s.Desired()) {
 		if g.Budgeted() && !s.keepBudget(g) {
 			overBudget = append(overBudget, g)
 		} else if g.Set != nil {
@@ -58,10 +75,7 @@ func Build(d *decide.Decisions) (*Graph, decide.Conflicts, error) {
 			s.leaderLast(g)
 		}
 	}
-	if overBudget != nil {
-		return nil, decide.Conflicts{Budgets: overBudget}, nil
-	}
-	return s.sort()
+	return overBudget
 }
 
 // A scheduler writes a Graph, and only reads the decisions.

@@ -156,3 +156,26 @@ func (g *Graph) IsDetachedBy(l *facts.Link, i int32) bool {
 	id, undone := g.detaches[l]
 	return undone && id <= g.order[i]
 }
+
+// Change returns what a step is part of, and why.
+func (s *Step) Change(d *decide.Decisions) decide.Change {
+	c := d.ChangeOf(s.On)
+	c.Why = s.Why(d)
+	if s.Action.Awaits() {
+		c.Outcome = decide.Unchanged
+	}
+	return c
+}
+
+// Why returns the cause of a step.
+func (s *Step) Why(d *decide.Decisions) decide.Why {
+	switch {
+	case s.Reason == 0:
+		return d.Why(s.On)
+	case s.Reason == cause.FormerKey:
+		return decide.Why{Reason: s.Reason, Other: &s.On.Seen.Key}
+	case s.Other != nil:
+		return decide.Why{Reason: s.Reason, Other: s.Other.Key}
+	}
+	return decide.Why{Reason: s.Reason}
+}

@@ -1,0 +1,56 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/plantest"
+)
+
+func TestFineControls(t *testing.T) {
+	strangers := instances{{Key: key("soft/a"), ID: "1", Value: 1}, {Key: key("soft/b"), ID: "2", Value: 1}}
+	eager := append([]plan.Kind{{Name: "route", PruneEagerly: true, SyncDelete: true}}, kinds...)
+	table(t, []plantest.Case{{
+		Name: "adopting one key", Observed: strangers, Desired: resources{res("soft/a", 1), res("soft/b", 1)},
+		Options: plan.Options{Owner: "us", AdoptKeys: keys("soft/a")},
+		Want:    "1 stamp soft/a: stale-record\nheld soft/b: foreign",
+	}, {
+		Name: "writing a key again replaces nothing", Previous: resources{res("df/a", 1), res("df/b", 1, needs("bound df/a"))},
+		Desired: resources{res("df/a", 1), res("df/b", 1, needs("bound df/a"))}, Options: plan.Options{Rewrite: keys("df/a")},
+		Want: "1 update df/a: rewritten",
+	}, {
+		Name: "and keeps a budget", Previous: resources{res("soft/w", 1, count(2, oneByOne))}, Desired: resources{res("soft/w", 1, count(2, oneByOne))},
+		Options: plan.Options{Rewrite: keys("soft/w")}, Order: []string{"update soft/w[1] < await soft/w[1] < update soft/w[2]"},
+	}, {
+		Name: "one kind is pruned while a put is held", Kinds: eager, Options: prune,
+		Previous: resources{res("data/a", 1), res("route/r", 1), res("soft/s", 1)}, Desired: resources{res("data/a", 2)},
+		Want: "1 delete route/r: pruned\nheld data/a: needs-approval\nheld soft/s: blocked by data/a",
+	}})
+}
+
+func TestAParentThatIsNotListedYetIsNotMadeTwice(t *testing.T) {
+	planner := must(plan.New(outputKinds...))
+	for name, link := range map[string]option{"bound": needs("bound lagging/a"), "attached": needs("attached lagging/a"), "taken": takes("lagging/a", desired.ID, "x")} {
+		t.Run(name, func(t *testing.T) {
+			spec := must(desired.New(res("lagging/a", 1), res("df/b", object{}, link)))
+			var c cloud
+			require.NoError(t, must(planner.Build(spec, must(observe.New()), prune)).Run(t.Context(), c.do).Err)
+			parent, childOnly := c.objects[0], must(observe.New(c.objects[1]))
+
+			p := must(planner.Build(spec, childOnly, prune))
+			assert.Zero(t, p.Len(), p.String())
+			held := p.Why(parent.Key).Holds
+			require.Len(t, held, 1)
+			assert.Equal(t, plan.HoldNotListed, held[0].Code)
+			assert.Equal(t, parent.ID, held[0].InstanceID)
+
+			assert.Equal(t, plan.Converged, must(planner.Build(spec, must(observe.New(c.objects...)), prune)).Status())
+			assert.Equal(t, plan.OutcomeCreate, must(planner.Build(spec, childOnly.WithGone(parent.ID), prune)).Outcome(parent.Key))
+		})
+	}
+}

@@ -1,0 +1,64 @@
+package facts
+
+import (
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/plan/internal/cause"
+	"github.com/reconplan/reconplan/plan/internal/kinds"
+)
+
+// JudgeFilled returns a copy of the facts of an instance of a template, judged against a filled value.
+func (w *World) JudgeFilled(index int32, f *Filled) *Instance {
+	in := new(w.Instances[index])
+	if in.Filled = f; f.Failed != nil {
+		return in
+	}
+	w.judge(in, new(in.ReadRecord()))
+	if in.Verdict != nil && in.Verdict.NoDigest {
+		return in
+	}
+	in.Verdict = w.withUnknown(in.Verdict, f)
+	if v := in.Verdict; v != nil {
+		for t := range flat.Each(f.takes) {
+			kinds.Redact(t.secret, v.Findings)
+		}
+		w.creditProvider(v, f)
+	}
+	return in
+}
+
+// withUnknown adds to a verdict a change for each output that is known only later.
+func (w *World) withUnknown(v *Verdict, f *Filled) *Verdict {
+	for t, r := range f.Unknown() {
+		if !t.Matters() {
+			continue
+		}
+		if v == nil {
+			v = new(Verdict)
+		}
+		if t.Impact > v.Impact || v.Provider == nil && t.Impact == v.Impact {
+			v.Reason, v.Provider = cause.OutputChanged, &w.Groups[t.To]
+		}
+		certain := v.Certain
+		switch v.AddUnknown(diff.Change{Path: t.Path, Impact: t.Impact, Unknown: true, Sensitive: t.Sensitive}); {
+		case r.Outlook == MayMove && r.Found:
+			v.SetCertain(max(certain, diff.Update))
+		case r.Outlook == MayMove:
+			v.SetCertain(diff.Update) // the comparison had no output to go by
+		}
+	}
+	return v
+}
+
+// creditProvider says that an output has moved, if the dearest change is to a field that takes one.
+func (w *World) creditProvider(v *Verdict, f *Filled) {
+	if v.Reason != cause.Changed || len(v.Findings) == 0 {
+		return
+	}
+	for t := range flat.Each(f.takes) {
+		if flat.Any(v.Findings[0].Changes, func(c *diff.Change) bool { return c.Impact == v.Impact && diffs.Overlap(c.Path, t.Path) }) {
+			v.Reason, v.Provider = cause.OutputChanged, &w.Groups[t.To]
+			return
+		}
+	}
+}
