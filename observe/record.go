@@ -38,6 +38,16 @@ type Record struct {
 	// had no Content that could show as much. The Content of what has followed
 	// since starts with it.
 	Unfollowed string
+
+	// Generation is that of the spec which was written, if the plan was given one.
+	Generation Generation
+}
+
+// A Generation is one version of whatever a spec is made from: on Kubernetes, the
+// UID and the generation of the owning object. The zero Generation is none.
+type Generation struct {
+	ID     string // another one says that the owner has been made again
+	Number int64  // from 1; it only rises, for as long as the ID stays
 }
 
 // The text is stored on users' objects, so version 1 can never change.
@@ -89,6 +99,9 @@ func (r Record) String() string {
 		for _, key := range slices.SortedFunc(maps.Keys(r.Content), desired.Key.Compare) {
 			field('t', key.Kind, key.Scope, key.Name, r.Content[key])
 		}
+	}
+	if g := r.Generation; g.Number > 0 { // a capital, which the first release passes over
+		field('G', strconv.FormatInt(g.Number, 10), g.ID)
 	}
 	return string(append(b, recordClose...))
 }
@@ -168,6 +181,11 @@ func (r *Record) parseField(s string) (size int, ok bool) {
 			r.Content = map[desired.Key]string{}
 		}
 		ok, r.Content[key] = n <= 4, parts[3]
+	case 'G':
+		if number, err := strconv.ParseInt(parts[0], 10, 64); err == nil && number > 0 {
+			r.Generation = Generation{parts[1], number}
+		}
+		ok = true // any form of it has been accepted before
 	default: // what a later release may write, and this one may do without
 		ok = name >= 'A' && name <= 'Z'
 	}

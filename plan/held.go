@@ -23,8 +23,8 @@ type Hold struct {
 	// Approval is the token that lifts it, if one does: see [Options.Approve].
 	Approval Approval
 
-	// Transient says that it only waits for a write to be seen, and so passes
-	// by itself. Nobody need be told of it.
+	// Transient says that it only waits for a write to be seen, be it to the spec's
+	// owner, and so passes by itself. Nobody need be told of it.
 	Transient bool
 }
 
@@ -64,11 +64,12 @@ const (
 	HoldInFlight                          // a write is not seen yet; only ever a Cause
 	HoldBlocked                           // it waits for its Cause
 	HoldNotListed                         // its kind's listing lags: ask for its InstanceID, and see [observe.Snapshot.WithGone]
+	HoldStaleSpec                         // a later generation of the spec has been applied: see [Options.Generation]
 )
 
 // String returns the code as in "needs-approval".
 func (c HoldCode) String() string {
 	return text.Enum(c, "", "needs-approval", "protected", "forbidden", "foreign", "unavailable", "not-observed", "left",
 		"bystander", "over-budget", "no-successor", "claim-conflict", "empty-spec", "check-failed", "bad-record",
-		"ambiguous", "in-flight", "blocked", "not-listed")
+		"ambiguous", "in-flight", "blocked", "not-listed", "stale-spec")
 }

@@ -59,6 +59,6 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 			out.Remedy = phrase(text.remedy, h)
 		}
 	}
-	out.from, out.Transient = h, out.root.Code == HoldInFlight
+	out.from, out.Transient = h, out.root.Code == HoldInFlight || out.root.Code == HoldStaleSpec
 	return out
 }

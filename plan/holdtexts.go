@@ -39,6 +39,7 @@ var holdTexts = [cause.Holds]struct {
 	cause.UnobservedPeer: {HoldNotObserved, "it is to be detached from {other}, which could not be observed", "plan again once that can be observed"},
 	cause.UnknownOutput:  {HoldNotObserved, "it takes the output {name} of {other}, which is not observed", "set Instance.Outputs; if the output comes with readiness, add a Ready need"},
 
+	cause.StaleSpec:       {HoldStaleSpec, "the spec is old: generation {detail} has written {other}", "plan again from the owner as it is now"},
 	cause.ExternalMissing: {HoldUnavailable, "it is external, and does not exist", "create it"},
 	cause.LeftByOptions:   {HoldLeft, "it is left alone", "remove it from Options.Leave"},
 	cause.Fenced:          {HoldLeft, "it is fenced", "lift the fence"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/faults"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
@@ -14,6 +15,11 @@ import (
 type Options struct {
 	// Owner is written into records. Only its own instances are changed or pruned.
 	Owner string
+
+	// Generation is that of the inputs that the spec was made from. It is written
+	// into records, and causes no write of its own. If one of the Owner's instances
+	// shows a later one, all work is held as [HoldStaleSpec].
+	Generation observe.Generation
 
 	// OwnsAll is the caller's word that everything in the snapshot is theirs,
 	// except for what something else controls.
@@ -74,6 +80,9 @@ func (o *Options) check() (facts.Options, error) {
 	if (o.Prune || o.Destroy) && o.Owner == "" && !o.OwnsAll {
 		errs = append(errs, fmt.Errorf("%w: Prune and Destroy need an Owner, or OwnsAll", ErrInvalidOptions))
 	}
+	if o.Generation != (observe.Generation{}) && o.Generation.Number < 1 {
+		errs = append(errs, fmt.Errorf("%w: the Number of a Generation counts from 1", ErrInvalidOptions))
+	}
 	var policies map[desired.Key]facts.Policy
 	for policy, keys := range [...][]desired.Key{facts.Leave: o.Leave, facts.Force: o.Force, facts.Keep: o.Keep, facts.Rewrite: o.Rewrite} {
 		if len(keys) == 0 {
@@ -90,7 +99,7 @@ func (o *Options) check() (facts.Options, error) {
 		}
 	}
 	return facts.Options{
-		Owner: o.Owner, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
+		Owner: o.Owner, Generation: o.Generation, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
 		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, AdoptKeys: o.AdoptKeys, Policies: policies,
 	}, faults.Join(errs...)
 }

@@ -29,6 +29,7 @@ const (
 	UnknownOutput  // its value takes that
 
 	// Work that is not allowed for its own sake.
+	StaleSpec
 	ExternalMissing
 	LeftByOptions
 	Fenced

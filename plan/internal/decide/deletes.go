@@ -26,6 +26,9 @@ func (r *restrainer) holdDeletes() {
 }
 
 func (r *restrainer) objection(in *Instance) *Hold {
+	if h := r.staleSpec(in.Target()); h != nil {
+		return h
+	}
 	if why := in.leftAlone(); why != 0 {
 		return r.newHold(why, in.Target())
 	}

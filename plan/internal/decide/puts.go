@@ -22,6 +22,9 @@ func (r *restrainer) holdPuts() {
 }
 
 func (r *restrainer) holdWork(s *Slot) {
+	if s.hasWork() && r.World.FromLaterSpec != nil {
+		r.holdEntirely(s, r.staleSpec(s.Target()))
+	}
 	if why := s.leftAlone(); why != 0 {
 		r.holdEntirely(s, r.newHold(why, s.Target()))
 	}
@@ -63,9 +66,11 @@ func (r *restrainer) holdEntirely(s *Slot, h *Hold) {
 	r.holdSlot(s, h)
 }
 
+func (s *Slot) hasWork() bool { return s.Work != nil || flat.Any(s.Instances, (*Instance).Deleted) }
+
 // leftAlone says whether the options or a fence keep the plan off a slot that has work.
 func (s *Slot) leftAlone() cause.Hold {
-	if s.Work == nil && !flat.Any(s.Instances, (*Instance).Deleted) {
+	if !s.hasWork() {
 		return 0
 	}
 	fenced := flat.Find(s.Instances, func(in *Instance) bool { return in.Seen.Fenced && !in.Terminating })

@@ -37,6 +37,9 @@ func (w *World) inspect() error {
 			if w.contents.wanted != nil {
 				w.noteUnrecordedContent(in, record)
 			}
+			if w.FromLaterSpec == nil && w.isFromLaterSpec(record) {
+				w.FromLaterSpec = in
+			}
 			if record.Unfollowed != "" {
 				marked = append(marked, in)
 			}

@@ -7,12 +7,14 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/internal/cause"
 )
 
 // Options are plan.Options, with the lists of keys gathered into Policies.
 type Options struct {
 	Owner              string
+	Generation         observe.Generation
 	Targets, AdoptKeys []desired.Key
 	Policies           map[desired.Key]Policy
 

@@ -27,12 +27,12 @@ func (in *Instance) ReadRecord() (r observe.Record) {
 func (w *World) WantedRecord(g *Group, member Member, ordinal int, digest hash.Digest) observe.Record {
 	return observe.Record{
 		Owner: w.Options.Owner, Digest: digest, RulesID: g.Kind.RecordedID,
-		Protect: g.Resource.Protect, Retain: g.Resource.Retain, Claims: g.Claims(member, ordinal),
+		Protect: g.Resource.Protect, Retain: g.Resource.Retain, Claims: g.Claims(member, ordinal), Generation: w.Options.Generation,
 	}
 }
 
 // isStale reports whether a record differs from the wanted one. Bindings never
-// change, and attachments are left to the operations that change them.
+// change, and attachments are left to the operations that change them. The generation does not count.
 func (w *World) isStale(in *Instance, had *observe.Record, digest hash.Digest) bool {
 	if !in.Record.Found || in.Ownership != Marked || in.Seen.Doubt != "" {
 		return true
@@ -68,4 +68,9 @@ func (w *World) isStale(in *Instance, had *observe.Record, digest hash.Digest) b
 // hasID reports whether an id is that of one of a group's instances, or is empty and there are none.
 func hasID(g *Group, id string) bool {
 	return id == "" && len(g.Instances) == 0 || flat.Any(g.Instances, func(in *Instance) bool { return in.Seen.ID == id })
+}
+
+func (w *World) isFromLaterSpec(r *observe.Record) bool {
+	own := w.Options.Generation
+	return own.Number > 0 && r.Generation.Number > own.Number && r.Generation.ID == own.ID && r.Owner == w.Options.Owner
 }

@@ -48,6 +48,9 @@ type World struct {
 	// Only then can links form a cycle.
 	HasUnnamedLinks bool
 
+	// FromLaterSpec is an instance that a later generation of the spec has written, if there is one.
+	FromLaterSpec *Instance
+
 	UnobservedKinds []desired.Key    // that may have something to delete, of which nothing is known
 	UnobservedPeers []UnobservedPeer // that an instance should be detached from
 	UnknownKeys     []desired.Key    // that the options name, and that are nowhere
