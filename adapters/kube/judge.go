@@ -109,6 +109,7 @@ var impacts = [...]diff.Impact{rule.Update: diff.Update, rule.Replace: diff.Repl
 func (h *hearing) finding(changes []dryrun.Change) (f plan.Finding, _ error) {
 	var worst diff.Change
 	var reason string
+	var concealedRemovals []string // which a sensitive change does not tell from edits
 	for _, c := range changes {
 		impact, err := h.impact(c)
 		if err != nil {
@@ -119,12 +120,17 @@ func (h *hearing) finding(changes []dryrun.Change) (f plan.Finding, _ error) {
 			continue
 		}
 		change := changeOf(c, impact)
+		if c.Sensitive && c.Op == dryrun.Removed {
+			concealedRemovals = append(concealedRemovals, change.Path.String())
+		}
 		if f.Changes = append(f.Changes, change); impact > worst.Impact {
 			worst, reason, f.Remedy = change, c.Reason, c.Remedy
 		}
 	}
 	if reason != "" {
 		f.Message = worst.Path.String() + ": " + reason
+	} else if len(concealedRemovals) > 0 {
+		f.Message = "it loses " + dryrun.List(concealedRemovals)
 	}
 	if h.overlooked {
 		return h.byRecord(f), nil

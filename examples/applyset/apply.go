@@ -92,6 +92,9 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 			return nil, err
 		}
 	}
+	for _, warning := range d.plan.Warnings() {
+		a.complainOnce("warning", errors.New(warning.String()))
+	}
 	a.jobs.remember(d.snapshot, d.plan)
 	p.plan, p.report = d.plan, a.newReport(d.plan, d.snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {

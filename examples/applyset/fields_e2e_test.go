@@ -20,6 +20,7 @@ var fieldHistories = []history{
 	{"what kubectl applied goes when it leaves the manifest", takesOverFromKubectl},
 	{"also under kubectl's own field manager", appliesAsKubectl},
 	{"any other former manager must be named", takesOverFromNamed},
+	{"as must kubectl's server-side apply, and apply says so", warnsOfServerSideApply},
 	{"a service account leaves the template before it is pruned", dropsServiceAccount},
 	{"a StatefulSet's Pods outlive its claim template", keepsStatefulPods},
 	{"a custom object moves to a version that then is the only one", movesVersion},
@@ -42,6 +43,7 @@ func reachesRecreate(s *story, between string) {
 
 func dropsSecretKey(s *story) {
 	s.apply([]string{with(password, "hunter2", "hunter2, token: abc")})
+	assert.Contains(s, s.plan([]string{password}).stdout, "it loses data.token")
 	s.settles([]string{password})
 	assert.Equal(s, map[string]any{"password": "aHVudGVyMg=="}, s.field(password, "data"))
 }
@@ -74,6 +76,14 @@ func takesOverFromNamed(s *story) {
 	assert.Equal(s, map[string]any{"colour": "red"}, s.field(settings, "data"))
 }
 
+func warnsOfServerSideApply(s *story) {
+	s.kubectl("apply --server-side -f -", with(settings, "colour: red", "colour: red, debug: 'on'"))
+	out := s.apply([]string{settings}, "--adopt")
+	assert.Equal(s, s.text(`warning: ConfigMap/$NS/settings keeps data.debug, which the manifest does not state; to remove that, name "kubectl" as a former manager`)+"\n", out.stderr)
+	s.settles([]string{settings}, "--former-manager", "kubectl")
+	assert.Equal(s, map[string]any{"colour": "red"}, s.field(settings, "data"))
+}
+
 func dropsServiceAccount(s *story) {
 	account := with(defaultAccount, "default", "shop")
 	s.apply([]string{account, with(web, "      containers:", "      serviceAccountName: shop\n      containers:")})
@@ -98,7 +108,8 @@ func keepsStatefulPods(s *story) {
 	s.until("the controller has seen to it", func() bool { return s.field(small, "status", "replicas") == int64(2) })
 	before, first := uids(), s.uid(small)
 
-	assert.Contains(s, s.plan([]string{large}).stdout, "size")
+	assert.Contains(s, s.plan([]string{large}).stdout, "existing claims keep their size")
+	assert.Contains(s, s.apply([]string{large}).stderr, "existing claims keep their size")
 	s.settles([]string{large})
 	require.NotEqual(s, first, s.uid(large))
 	s.until("the new one has the Pods", func() bool { return s.field(large, "status", "replicas") == int64(2) })

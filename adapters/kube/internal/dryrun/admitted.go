@@ -10,6 +10,11 @@ import (
 // stated field that is still the manager's alone. Any other writer who changes or removes a field ends the manager's
 // ownership of it. Only admission does not, as it runs after the server has noted who owns what.
 func Admitted(req Request) (object.Map, error) {
+	return req.admitted(func(object.Path) bool { return true })
+}
+
+// admitted is Admitted for the selected fields only.
+func (req Request) admitted(selects func(object.Path) bool) (object.Map, error) {
 	manifest, err := req.restated()
 	if err != nil {
 		return nil, err
@@ -27,16 +32,16 @@ func Admitted(req Request) (object.Map, error) {
 	renames, known := req.Catalog.Renames(gvk)
 	for _, entry := range req.entries() {
 		if isOurs(entry, req.Manager) && (object.Get(entry, "apiVersion") == manifest["apiVersion"] || known && len(renames) == 0) {
-			req.admit(part{owned: fieldsOf(entry), desired: manifest, live: live})
+			req.admit(part{owned: fieldsOf(entry), desired: manifest, live: live}, selects)
 		}
 	}
 	return manifest, nil
 }
 
 // admit returns a stated value as the server took it, or nil if the server dropped it. It may change it in place.
-func (req Request) admit(p part) any {
+func (req Request) admit(p part, selects func(object.Path) bool) any {
 	if ownedCount(p.owned) == 0 {
-		if len(p.at) == 0 || object.Equal(p.desired, p.live) || TouchedByOthers(req, p.at) {
+		if len(p.at) == 0 || object.Equal(p.desired, p.live) || !selects(p.at) || TouchedByOthers(req, p.at) {
 			return p.desired
 		}
 		return p.live
@@ -46,7 +51,7 @@ func (req Request) admit(p part) any {
 		if child.desired == nil {
 			continue
 		}
-		switch value, step := req.admit(child), child.at[len(p.at)]; {
+		switch value, step := req.admit(child, selects), child.at[len(p.at)]; {
 		case step.IsItem && value == nil:
 			dropped = append(dropped, child.statedIndex)
 		case step.IsItem: // It has been changed in place, or is a member of a set.

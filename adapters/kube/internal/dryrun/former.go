@@ -19,8 +19,11 @@ const (
 	Preparer = "reconplan-preparation"
 )
 
-// installers write whole manifests.
-var installers = []string{ClientSideApply, "kubectl-create", "kubectl-replace", "before-first-apply", "helm"}
+// installers write whole manifests. "kubectl" is the manager of kubectl apply --server-side.
+var installers = []string{
+	ClientSideApply, "kubectl", "kubectl-create", "kubectl-replace", "before-first-apply",
+	"helm", "helm-controller", "kustomize-controller", "argocd-controller",
+}
 
 // lastApplied is where client-side apply keeps its own books.
 var lastApplied = object.Fields("metadata", "annotations", corev1.LastAppliedConfigAnnotation)

@@ -70,6 +70,7 @@ func (s *simulation) defaultsOutside(owned *fieldpath.Set) []fieldpath.Path {
 // that is now Recreate, or the twin of a serviceAccountName. The server then works them out afresh.
 func (s *simulation) claimStaleDefaults(a *attempt) ledger {
 	defaults := s.defaultsOutside(a.ledger.owned())
+	defaults = append(defaults, s.strandedDefaults(a.ledger, defaults)...)
 	fresh, err := s.t.Store(without(a.merged, defaults), s.old)
 	if err != nil {
 		return a.ledger
@@ -77,6 +78,28 @@ func (s *simulation) claimStaleDefaults(a *attempt) ledger {
 	return a.ledger.claim(slices.DeleteFunc(defaults, func(path fieldpath.Path) bool {
 		return object.Equal(valueAt(fresh, path), valueAt(a.next, path))
 	}))
+}
+
+// strandedDefaults returns the fields, besides the known defaults, that nobody owns and that are as the server fills
+// them in when nothing beside them is stated. They are left from another writer's plain edit: the rollingUpdate of a
+// strategy that kubectl has made OnDelete. After our own write of the manifest, such a field is the work of admission.
+func (s *simulation) strandedDefaults(l ledger, known []fieldpath.Path) []fieldpath.Path {
+	if s.req.Written || len(s.req.entries()) == 0 {
+		return nil
+	}
+	blanks := map[string]object.Map{} // the object with a parent's defaults, by that parent
+	return slices.DeleteFunc(s.unowned(l.owned().Union(s.stated)), func(path fieldpath.Path) bool {
+		parent := path[:len(path)-1]
+		if len(parent) < 2 || parent[len(parent)-1].FieldName == nil || slices.ContainsFunc(known, path.Equals) {
+			return true
+		}
+		blank, ok := blanks[parent.String()]
+		if !ok {
+			blank, _ = s.t.Store(without(s.live, []fieldpath.Path{parent}), nil)
+			blanks[parent.String()] = blank
+		}
+		return valueAt(blank, path) == nil || !object.Equal(valueAt(blank, path), valueAt(s.old, path))
+	})
 }
 
 // withoutEmptyLists takes the empty lists that have left the manifest out of a merged object. No apply can, as it

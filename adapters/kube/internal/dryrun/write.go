@@ -36,15 +36,32 @@ func Manifest(req Request) (_ object.Map, err error) {
 	return manifest, nil
 }
 
-// sendable has a written manifest state what admission made of it, if the server would otherwise refuse it.
-// In all other cases admission must see the original again: a second pass over its own result may not be harmless.
+// sendable has a written manifest state what admission made of it, where the server would otherwise refuse it.
+// Elsewhere admission must see the original again. A second pass over its own result may not be harmless, and a
+// field that it drops must stay ours to be known as dropped.
 func (req Request) sendable() (_ Request, err error) {
-	if t := req.Catalog.Lookup(object.GVK(req.Desired)); req.Written && t != nil {
-		if result, _ := simulate(req, t, nil); result.Effect() >= rule.Replace {
-			req.Desired, err = Admitted(req)
-		}
+	t := req.Catalog.Lookup(object.GVK(req.Desired))
+	if !req.Written || t == nil {
+		return req, nil
 	}
-	return req, err
+	refused := req.refusedPaths(t)
+	if len(refused) == 0 {
+		return req, nil
+	}
+	sent := req
+	sent.Desired, err = req.admitted(func(at object.Path) bool {
+		return slices.ContainsFunc(refused, func(path object.Path) bool { return isPrefix(at, path) || isPrefix(path, at) })
+	})
+	if err == nil && len(sent.refusedPaths(t)) > 0 { // The rewritten fields are valid only together.
+		sent.Desired, err = Admitted(req)
+	}
+	return sent, err
+}
+
+// refusedPaths returns where an apply would make changes that no update can.
+func (req Request) refusedPaths(t *rule.Type) []object.Path {
+	result, _ := simulate(req, t, nil)
+	return pathsOf(slices.DeleteFunc(result.Changes, func(c Change) bool { return c.Effect < rule.Replace }))
 }
 
 // restated returns a copy of the manifest as it is best applied.

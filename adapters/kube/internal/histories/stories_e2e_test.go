@@ -243,6 +243,14 @@ func testStories(t *testing.T, server *server) {
 				s.reachFresh(steps[1])
 			}
 		},
+		"a default that another writer has stranded": func(s story) {
+			daemonSet := func(spec string) string {
+				return strings.Replace(deployment(spec, "", ""), "Deployment", "DaemonSet", 1)
+			}
+			s.reach(daemonSet(""))
+			s.patch("editor", daemonSet(""), "{spec: {updateStrategy: {type: OnDelete}}}")
+			s.reachFresh(daemonSet("updateStrategy: {type: OnDelete},"))
+		},
 		"text that a plain apply wrote": func(s story) {
 			require.NoError(s, s.applyAs(manager, s.manifest(secret("stringData: {a: a, b: b}"))))
 			s.reachFresh(secret("stringData: {a: a}"))
@@ -312,7 +320,7 @@ func testStories(t *testing.T, server *server) {
 		},
 		"an immutable field that admission rewrote": func(s story) {
 			job := func(spec string) string {
-				return `{apiVersion: batch/v1, kind: Job, spec: {` + spec + podTemplate("restartPolicy: Never,", "") + `}}`
+				return `{apiVersion: batch/v1, kind: Job, metadata: {labels: {scratch: a}}, spec: {` + spec + podTemplate("restartPolicy: Never,", "") + `}}`
 			}
 			s.namespace = mutated
 			s.reach(job("backoffLimit: 1,"))
