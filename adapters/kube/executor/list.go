@@ -33,7 +33,7 @@ type Query struct {
 	Selector labels.Selector
 
 	// Spec has its objects read by name where no list shows them, so that one which exists and is not the
-	// owner's is seen for what it is.
+	// owner's is seen for what it is. So is one that a list shows in another API version than its manifest has.
 	Spec *desired.Spec
 }
 
@@ -44,7 +44,7 @@ type Query struct {
 // [Executor.CacheTimeout]. An object of the Spec that the cache lacks is asked of the server, since a cache with
 // a selector lacks some that exist. Without a Spec, such an object is read once a create has run into it.
 func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
-	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]bool{}, stalled: map[string]bool{}}
+	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]int{}, stalled: map[string]bool{}}
 	selector := q.Selector
 	if selector == nil {
 		var err error
@@ -66,18 +66,34 @@ func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
 type reading struct {
 	*Executor
 	kube.Listing
-	seen        map[desired.Key]bool
-	stalled     map[string]bool // the kinds whose cache has been waited for in vain
+	seen        map[desired.Key]int // the place of each in Objects
+	stalled     map[string]bool     // the kinds whose cache has been waited for in vain
 	selectorErr error
 	faults      []error
 }
 
 func (r *reading) add(obj kube.Object) error {
 	key, err := r.adapter.Key(obj)
-	if err == nil && !r.seen[key] {
-		r.seen[key], r.Objects = true, append(r.Objects, obj)
+	if err == nil && !r.has(key) {
+		r.seen[key], r.Objects = len(r.Objects), append(r.Objects, obj)
 	}
 	return err
+}
+
+func (r *reading) has(key desired.Key) bool {
+	_, ok := r.seen[key]
+	return ok
+}
+
+// hasInVersionOf reports whether an object has been read in the API version of its manifest. Only then can the two
+// be compared in full.
+func (r *reading) hasInVersionOf(manifest kube.Object, key desired.Key) bool {
+	if !r.has(key) {
+		return false
+	}
+	listed, _ := r.client.GroupVersionKindFor(r.Objects[r.seen[key]]) // the client has read it
+	stated, err := r.client.GroupVersionKindFor(manifest)
+	return err != nil || listed == stated
 }
 
 func (r *reading) list(ctx context.Context, kind kube.Object, namespace string, selector labels.Selector, withHidden bool) {
@@ -115,8 +131,8 @@ func (r *reading) getHidden(ctx context.Context, listed desired.Key) {
 		if key.Kind != listed.Kind || listed.Scope != "" && key.Scope != listed.Scope {
 			continue
 		}
-		shown := r.seen[key]
-		if r.getDesired(ctx, key, obj); shown || !r.seen[key] {
+		shown := r.has(key)
+		if r.getDesired(ctx, key, obj); shown || !r.has(key) {
 			r.editHidden(r.Owner.Name, func(hidden hiddenObjects) { delete(hidden, key) })
 		}
 	}
@@ -159,11 +175,14 @@ func (r *reading) getDesired(ctx context.Context, resource desired.Key, obj kube
 	key, err := r.adapter.Key(obj)
 	if err == nil && r.stalled[key.Kind] {
 		r.Unobserved = append(r.Unobserved, resource) // one wait and one error are enough
-	} else if err == nil && !r.seen[key] {
+	} else if err == nil && !r.hasInVersionOf(obj, key) {
 		err = r.inServedVersion(obj, func(kind kube.Object) error {
 			live := named(kind, key.Scope, key.Name)
 			if err := r.get(ctx, live); err != nil {
 				return err
+			}
+			if r.has(key) {
+				r.Objects[r.seen[key]] = live
 			}
 			return r.add(live)
 		})

@@ -140,6 +140,9 @@ func Apply(req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if t != nil && len(req.entries()) == 0 {
+		result = req.withUntracked(t, result)
+	}
 	result.Transfer = req.transfer()
 	if t == nil {
 		result.Warnings = req.leftovers(nil, Withdrawn(req))

@@ -111,7 +111,7 @@ func (req Request) leftovers(t *rule.Type, changes []Change) (warnings []string)
 	}
 	if len(suspects) > 0 {
 		if left := req.leftBy(suspects, t, changes); len(left) > 0 {
-			warnings = append(warnings, fmt.Sprintf("keeps %s, which the manifest does not state; to remove that, %s", listPaths(left), nameAsFormer(suspects)))
+			warnings = append(warnings, keepsFieldsOf(suspects, left))
 		}
 	}
 	orphans := slices.DeleteFunc(builtin.Lingering(req.Desired, req.Live), func(at object.Path) bool {
@@ -124,13 +124,17 @@ func (req Request) leftovers(t *rule.Type, changes []Change) (warnings []string)
 	return warnings
 }
 
+func keepsFieldsOf(managers []string, left []Change) string {
+	return fmt.Sprintf("keeps %s, which the manifest does not state; to remove that, %s", listPaths(pathsOf(left)), nameAsFormer(managers))
+}
+
 // ownsStored is owns, and knows that a Secret's stringData is stored as data.
 func ownsStored(fields object.Map, at object.Path) bool {
 	return owns(fields, at) || len(at) == 2 && at[0].Field == "data" && names(fields, object.Fields("stringData", at[1].Field))
 }
 
 // leftBy returns what else would change if some managers were former ones too.
-func (req Request) leftBy(managers []string, t *rule.Type, changes []Change) (left []object.Path) {
+func (req Request) leftBy(managers []string, t *rule.Type, changes []Change) (left []Change) {
 	req.Former = slices.Concat(req.Former, managers)
 	var all []Change
 	if t == nil {
@@ -140,7 +144,7 @@ func (req Request) leftBy(managers []string, t *rule.Type, changes []Change) (le
 	}
 	for _, c := range all {
 		if !hasChangeAt(changes, c.Path) && !isLastApplied(c.Path) && !isPrefix(c.Path, lastApplied) {
-			left = append(left, c.Path)
+			left = append(left, c)
 		}
 	}
 	return left

@@ -107,7 +107,7 @@ func (s *simulation) strandedDefaults(l ledger, known []fieldpath.Path) []fieldp
 func (s *simulation) withoutEmptyLists(l ledger, merged object.Map) (object.Map, bool) {
 	left := slices.DeleteFunc(emptyLists(s.t.Shape, nil, s.old), func(path fieldpath.Path) bool {
 		at, _, found := locate(merged, path)
-		isOurs := s.req.Edited && len(s.req.entries()) > 0 || l.ours.fields.Has(path)
+		isOurs := !s.req.Written && len(s.req.entries()) > 0 || l.ours.fields.Has(path)
 		return !found || !isOurs || slices.ContainsFunc(l.others, func(h holding) bool { return h.fields.Has(path) }) ||
 			valueAt(s.desired, path) != nil || !isEmpty(valueAt(merged, path)) || at[0].Field == "status" || s.req.Ignore.Overlaps(at)
 	})

@@ -295,9 +295,14 @@ func (h *history) reconcile() error {
 	case saysSo:
 		h.tally["the plan names a manager"]++
 	default:
-		return fmt.Errorf("the plan is %v, and says %q; -fresh +live:\n%s", p.Status(), notices(p), difference)
+		return fmt.Errorf("the plan is %v, and says %q; -fresh +live:\n%s\nmanagedFields: %s", p.Status(), notices(p), difference, h.managedFields(manifest))
 	}
 	return nil
+}
+
+func (h *history) managedFields(manifest *unstructured.Unstructured) []byte {
+	live, _ := h.live(manifest) // one that is missing has none
+	return must(json.Marshal(live.GetManagedFields()))
 }
 
 func (h *history) checkOthers(manifest *unstructured.Unstructured) error {

@@ -243,6 +243,11 @@ func testStories(t *testing.T, server *server) {
 				s.reachFresh(steps[1])
 			}
 		},
+		"an empty list of an object that has lost its label": func(s story) {
+			s.reach(queue("size: 1, topics: []"))
+			s.patch("editor", queue(""), "{metadata: {labels: null}}")
+			s.reachFresh(queue("size: 2"))
+		},
 		"a default that another writer has stranded": func(s story) {
 			daemonSet := func(spec string) string {
 				return strings.Replace(deployment(spec, "", ""), "Deployment", "DaemonSet", 1)
@@ -288,6 +293,14 @@ func testStories(t *testing.T, server *server) {
 			s.assertRewrite(s.planFor(queue("size: 1")))
 			s.reach(queue("size: 1"))
 			assert.Equal(s, []string{"planner example.com/v1"}, s.managers(queue("")))
+		},
+		"a list in another version": func(s story) {
+			want := `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {maxReplicas: 3, behavior: {scaleUp: {selectPolicy: Min}},
+				scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}`
+			s.kinds = []kube.Object{parse(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler}`)}
+			s.reach(want)
+			s.patch("editor", want, "{spec: {maxReplicas: 9}}")
+			s.reachFresh(want)
 		},
 		"a version that is gone": func(s story) {
 			define := func(versions ...string) {
@@ -364,6 +377,18 @@ func testStories(t *testing.T, server *server) {
 			op.Observed.Value.(kube.Object).SetManagedFields(nil)
 			require.NoError(s, second(e.Do(s.ctx, op)))
 			assert.Empty(s, s.unlikeFresh(want))
+		},
+		"an object older than managed fields": func(s story) {
+			want := deployment("", "", "")
+			require.NoError(s, s.applyClientSide(s.manifest(deployment("", "", env))))
+			s.patch(other, want, "{metadata: {managedFields: [{}]}}")
+			require.Empty(s, s.managers(want))
+			assert.Contains(s, notices(s.reach(want)), `.env, which the manifest does not state; to remove that, name "kubectl-client-side-apply"`)
+			s.former = []string{kube.ClientSideApply}
+			p, e := s.plan(s.manifest(want))
+			assert.Contains(s, p.String(), ".env: removed")
+			require.NoError(s, p.Run(s.ctx, e.Do).Err) // The server starts to track fields at the first apply.
+			s.reachFresh(want)
 		},
 		"a stale preparation": func(s story) {
 			s.reach(queue("budget: {most: 1}"))
