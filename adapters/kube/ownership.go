@@ -3,6 +3,7 @@ package kube
 // This file has what the judge makes of field ownership.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,8 @@ func (h *hearing) atRest(first plan.Finding) (_ plan.Finding, err error) {
 	if err != nil {
 		return plan.Finding{}, err
 	}
+	// A field that another manager's leftover fills in passes for admitted too, and must not hide that leftover.
+	f.Warning = cmp.Or(f.Warning, first.Warning)
 	var rewritten []string
 	for _, c := range absentFrom(f.Changes, first.Changes) {
 		// A digest leaves out deferred changes, and so does not show that they have been written.

@@ -101,6 +101,10 @@ func Lingering(manifest, live object.Map) (paths []object.Path) {
 		if object.String(live, "spec", "clusterIP") == corev1.ClusterIPNone && object.Get(manifest, "spec", "clusterIP") == nil {
 			paths = append(paths, object.Fields("spec", "clusterIP"))
 		}
+	case autoscalerKind: // To apply a target in version 1 takes all the metrics from their owner, and keeps them.
+		if at := []string{"metadata", "annotations", metricsAnnotation}; object.Get(live, at...) != nil && object.Get(manifest, at...) == nil && object.GVK(manifest).Version == "v1" {
+			paths = append(paths, object.Fields(at...))
+		}
 	default:
 		// A Pod is given its account by admission.
 		if at, ok := PodSpecPath(kind); ok && kind.Kind != "Pod" && object.Get(object.Get(live, at...), "serviceAccountName") != nil {

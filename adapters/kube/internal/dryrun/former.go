@@ -115,8 +115,7 @@ func (req Request) leftovers(t *rule.Type, changes []Change) (warnings []string)
 		}
 	}
 	orphans := slices.DeleteFunc(builtin.Lingering(req.Desired, req.Live), func(at object.Path) bool {
-		return len(req.entries()) == 0 || req.Ignore.Covers(at) || hasChangeAt(changes, at) ||
-			slices.ContainsFunc(req.entries(), func(entry any) bool { return ownsStored(fieldsOf(entry), at) })
+		return len(req.entries()) == 0 || req.Ignore.Covers(at) || hasChangeAt(changes, at) || req.hasOwner(at)
 	})
 	if len(orphans) > 0 {
 		warnings = append(warnings, fmt.Sprintf("keeps %s, which the manifest does not state and no manager owns; to remove that, state it in one apply and drop it in the next", listPaths(orphans)))
@@ -128,9 +127,22 @@ func keepsFieldsOf(managers []string, left []Change) string {
 	return fmt.Sprintf("keeps %s, which the manifest does not state; to remove that, %s", listPaths(pathsOf(left)), nameAsFormer(managers))
 }
 
-// ownsStored is owns, and knows that a Secret's stringData is stored as data.
-func ownsStored(fields object.Map, at object.Path) bool {
-	return owns(fields, at) || len(at) == 2 && at[0].Field == "data" && names(fields, object.Fields("stringData", at[1].Field))
+// hasOwner reports whether any manager owns a live field, also under another name: that of another version or,
+// in a Secret, stringData.
+func (req Request) hasOwner(at object.Path) bool {
+	var aliases []object.Path
+	if len(at) == 2 && at[0].Field == "data" {
+		aliases = append(aliases, object.Fields("stringData", at[1].Field))
+	}
+	renames, _ := req.Catalog.Renames(object.GVK(req.Desired))
+	for _, r := range renames {
+		if isPrefix(r.To, at) {
+			aliases = append(aliases, r.From)
+		}
+	}
+	return len(req.owningEntries(at)) > 0 || slices.ContainsFunc(req.entries(), func(entry any) bool {
+		return slices.ContainsFunc(aliases, func(alias object.Path) bool { return names(fieldsOf(entry), alias) })
+	})
 }
 
 // leftBy returns what else would change if some managers were former ones too.

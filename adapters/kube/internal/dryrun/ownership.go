@@ -30,8 +30,8 @@ func Applied(req Request, path object.Path) bool {
 
 // owners returns the other managers that own a path, or something below it.
 func (req Request) owners(path object.Path) (managers []string) {
-	for _, entry := range req.entries() {
-		if !isOurs(entry, req.Manager) && owns(fieldsOf(entry), path) {
+	for _, entry := range req.owningEntries(path) {
+		if !isOurs(entry, req.Manager) {
 			managers = append(managers, managerOf(entry))
 		}
 	}
@@ -39,7 +39,18 @@ func (req Request) owners(path object.Path) (managers []string) {
 }
 
 func (req Request) ownsAny(path object.Path, selects func(entry any) bool) bool {
-	return slices.ContainsFunc(req.entries(), func(entry any) bool { return selects(entry) && owns(fieldsOf(entry), path) })
+	return slices.ContainsFunc(req.owningEntries(path), selects)
+}
+
+// owningEntries returns those that own a path. In fieldsV1, owning an atomic value looks just like owning a map
+// and none of its keys. It is a map if any entry goes further down the path.
+func (req Request) owningEntries(path object.Path) []any {
+	deepest := path
+	isNamed := func(entry any) bool { return names(fieldsOf(entry), deepest) }
+	for len(deepest) > 0 && !slices.ContainsFunc(req.entries(), isNamed) {
+		deepest = deepest[:len(deepest)-1]
+	}
+	return slices.DeleteFunc(slices.Clone(req.entries()), func(entry any) bool { return !isNamed(entry) || !owns(fieldsOf(entry), path) })
 }
 
 // owns reports whether fieldsV1 has a path, something below it, or an atomic value above it.

@@ -101,7 +101,10 @@ func (s *simulation) run() (*attempt, error) {
 	}
 	// A null that has been applied as it is makes its writer the owner of whatever the server then fills in.
 	if s.nulls = s.ownedNulls(l); s.req.Written {
-		l = l.release(s.nulls)
+		l = l.release(slices.DeleteFunc(slices.Clone(s.nulls), func(path fieldpath.Path) bool {
+			at, _, _ := locate(s.live, path)
+			return !Applied(s.req, at) // It is a former manager's.
+		}))
 	}
 	return s.best(s.claimStringData(l))
 }

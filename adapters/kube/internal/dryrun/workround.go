@@ -12,7 +12,8 @@ import (
 )
 
 // best applies under a ledger, and then under each edit of it that may bring the result nearer to a new object.
-// An edit is kept if an update can then make the change, or if it makes the change cheaper.
+// An edit is kept if an update can then make the change, if it makes the change cheaper, or if only then does a field
+// go that has left the manifest.
 func (s *simulation) best(l ledger) (*attempt, error) {
 	a, err := s.attempt(l)
 	if err != nil {
@@ -20,12 +21,20 @@ func (s *simulation) best(l ledger) (*attempt, error) {
 	}
 	for _, edit := range []func(*attempt) ledger{s.claimObstacles, s.claimStaleDefaults, s.releaseLockedNulls} {
 		if l := edit(a); !l.ours.fields.Equals(a.ledger.ours.fields) {
-			if b, err := s.attempt(l); err == nil && (b.effect() <= rule.Update || b.effect() < a.effect()) {
+			if b, err := s.attempt(l); err == nil && (b.effect() <= rule.Update || b.effect() < a.effect() || s.withdrawsMore(a, b)) {
 				a = b
 			}
 		}
 	}
 	return a, nil
+}
+
+// withdrawsMore reports whether b removes a field that has left the manifest, and that the server puts back in a: the
+// serviceAccountName of a Job, from its deprecated twin.
+func (s *simulation) withdrawsMore(a, b *attempt) bool {
+	return b.effect() < rule.Forbidden && slices.ContainsFunc(members(a.ledger.ours.fields.Difference(s.stated)), func(path fieldpath.Path) bool {
+		return valueAt(a.merged, path) == nil && valueAt(a.next, path) != nil && valueAt(b.next, path) == nil
+	})
 }
 
 // unowned returns the greatest parts of the live object that are not in a set. Of the fields that nobody owns, the

@@ -287,13 +287,15 @@ func (h *history) reconcile() error {
 		return err
 	}
 	h.held = len(p.Held()) > 0
-	// Only a manager that is not taken over can keep an object from its manifest, and the plan must name it.
-	difference, saysSo := h.unlikeFresh(manifest), h.former == nil && strings.Contains(notices(p), kube.ClientSideApply)
+	// Only a manager that is not taken over can keep an object from its manifest. The plan must name that manager
+	// or, if it has lost a field to our apply, the field.
+	difference := h.unlikeFresh(manifest)
+	saysSo := h.former == nil && (strings.Contains(notices(p), kube.ClientSideApply) || strings.Contains(notices(p), "no manager owns"))
 	switch {
 	case difference == "" && p.Status() == plan.Converged:
 		h.tally["as a fresh install"]++
 	case saysSo:
-		h.tally["the plan names a manager"]++
+		h.tally["the plan says what stays"]++
 	default:
 		return fmt.Errorf("the plan is %v, and says %q; -fresh +live:\n%s\nmanagedFields: %s", p.Status(), notices(p), difference, h.managedFields(manifest))
 	}

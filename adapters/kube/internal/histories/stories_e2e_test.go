@@ -39,6 +39,10 @@ func statefulSet(spec, size string) string {
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: ` + size + `}}}}]}}`
 }
 
+func task(pod string) string {
+	return `{apiVersion: batch/v1, kind: Job, spec: {` + podTemplate(pod+" restartPolicy: Never,", "") + `}}`
+}
+
 func queue(spec string) string {
 	return `{apiVersion: example.com/v1, kind: Queue, spec: {` + spec + `}}`
 }
@@ -134,6 +138,7 @@ func testTraps(t *testing.T, server *server) {
 		{name: "strategy", from: deployment("", "", ""), to: deployment("strategy: {type: Recreate},", "", "")},
 		{name: "update strategy", from: statefulSet("", "1Gi"), to: statefulSet("updateStrategy: {type: OnDelete},", "1Gi")},
 		{name: "service account", from: deployment("", "serviceAccountName: a,", ""), to: deployment("", "", "")},
+		{name: "account of a job", from: task("serviceAccountName: a,"), to: task(""), replaced: true},
 		{name: "volume source", from: deployment("", "volumes: [{name: v}],", ""), to: deployment("", "volumes: [{name: v, secret: {secretName: a}}],", "")},
 		{name: "emptied pointer", from: deployment("", "", "securityContext: {runAsUser: 1},"), to: deployment("", "", "securityContext: {},")},
 		{name: "null probe", from: deployment("", "", "livenessProbe: {grpc: {port: 1}},"), to: deployment("", "", "livenessProbe: null,")},
@@ -301,6 +306,36 @@ func testStories(t *testing.T, server *server) {
 			s.reach(want)
 			s.patch("editor", want, "{spec: {maxReplicas: 9}}")
 			s.reachFresh(want)
+		},
+		"metrics that version 1 cannot see": func(s story) {
+			const (
+				head   = `{kind: HorizontalPodAutoscaler, apiVersion: autoscaling/`
+				spec   = `, spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, `
+				want   = head + `v1` + spec + `targetCPUUtilizationPercentage: 50}}`
+				memory = `metrics: [{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 70}}}]}}`
+			)
+			require.NoError(s, s.applyClientSide(s.manifest(head+`v2`+spec+memory)))
+			assert.Regexp(s, "keeps .*/metrics.*state it in one apply and drop it in the next", notices(s.reach(want)))
+			const name = "autoscaling.alpha.kubernetes.io/metrics"
+			s.reach(strings.Replace(want, ", spec:", `, metadata: {annotations: {`+name+`: '`+s.get(want).GetAnnotations()[name]+`'}}, spec:`, 1))
+			s.reachFresh(want)
+		},
+		"a map whose owner has lost its keys": func(s story) {
+			s.namespace = mutated
+			require.NoError(s, s.Create(s.ctx, s.manifest(configMap("data: {a: z}")), client.FieldOwner(other)))
+			s.reachFresh(configMap(`data: {a: a, image: "web:1"}`))
+		},
+		"a null for the field of a former manager": func(s story) {
+			want := queue("size: 2, tags: {a: null, b: b}")
+			require.NoError(s, s.applyClientSide(s.manifest(queue("size: 1, tags: {a: a}"))))
+			assert.Contains(s, notices(s.reach(want)), "keeps spec.tags.a")
+			s.former = []string{kube.ClientSideApply}
+			s.reachFresh(want)
+		},
+		"a leftover beside what admission rewrote": func(s story) {
+			s.namespace = mutated
+			require.NoError(s, s.applyClientSide(s.manifest(deployment("", "serviceAccountName: a,", ""))))
+			assert.Contains(s, notices(s.reach(deployment("", `serviceAccountName: "",`, ""))), "keeps spec.template.spec.serviceAccount")
 		},
 		"a version that is gone": func(s story) {
 			define := func(versions ...string) {
