@@ -36,6 +36,9 @@ var (
 	edits  = flag.Int("edits", 10, "manifests tried against each live object")
 )
 
+// manifestsMinor is the first release that serves all of testdata/manifests.
+const manifestsMinor = 34
+
 func TestE2EAgreesWithTheServer(t *testing.T) {
 	s := startServer(t)
 	files, err := manifest.ReadPaths("testdata/manifests")
@@ -53,7 +56,11 @@ func TestE2EAgreesWithTheServer(t *testing.T) {
 	total := score{}
 	for i, name := range slices.Sorted(maps.Keys(families)) {
 		t.Run(name, func(t *testing.T) {
-			kind := s.catalog.Lookup(object.GVK(families[name][0]))
+			gvk := object.GVK(families[name][0])
+			if _, err := s.mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err != nil && s.minor < manifestsMinor {
+				t.Skipf("1.%d does not serve it yet", s.minor)
+			}
+			kind := s.catalog.Lookup(gvk)
 			tr := trial{t, s, editor{rand.New(rand.NewPCG(*seed, uint64(i))), kind}, score{}}
 			for n := range *rounds * len(families[name]) {
 				tr.round(numbered(t, families[name], n+1), n)
@@ -218,6 +225,10 @@ func (tr trial) judge(desired object.Map, story []string) {
 		agrees = got == rule.Update || got == rule.Forbidden
 	}
 
+	// Before 1.34 the server takes a StatefulSet whose Pods or claims it will refuse, and so cannot judge that hold.
+	if !agrees && got == rule.Forbidden && want != "none" && object.GVK(desired).Kind == "StatefulSet" && tr.server.minor < 34 {
+		return
+	}
 	tr.score[outcome{want, agrees}]++
 	if agrees {
 		return

@@ -245,7 +245,7 @@ spec:
     metadata: {labels: {a: b}}
     spec:
       backoffLimit: 6
-      podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}
+      podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}]}
       template: {spec: {restartPolicy: Never, containers: [{name: c, image: "c:2"}]}}
 ---
 apiVersion: autoscaling/v2
