@@ -50,7 +50,11 @@ func TestGeneratedOldSpecsWriteNothing(t *testing.T) {
 		c := scenario.Generate(seed)
 		c.Options.Generation = observe.Generation{ID: "uid", Number: 1}
 		witness := observe.Record{Owner: c.Options.Owner, Generation: observe.Generation{ID: "uid", Number: 2}}
-		c.Observed = append(c.Observed, observe.Instance{Key: key("later/a"), ID: "later", Record: witness.String(), Fenced: true})
+		planner := must(plan.New(c.Kinds...))
+		c.Build = func(spec *desired.Spec, snapshot *observe.Snapshot, options plan.Options) (*plan.Plan, error) {
+			world := append(slices.Collect(snapshot.All()), observe.Instance{Key: key("later/a"), ID: "later", Record: witness.String()})
+			return planner.Build(spec, must(observe.New(world...)), options)
+		}
 		for op := range must(c.Plan()).Operations() {
 			assert.Contains(t, []plan.Action{plan.Await, plan.Join}, op.Action, "seed %d", seed)
 		}
