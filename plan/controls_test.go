@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,19 @@ func TestFineControls(t *testing.T) {
 		Previous: resources{res("data/a", 1), res("route/r", 1), res("soft/s", 1)}, Desired: resources{res("data/a", 2)},
 		Want: "1 delete route/r: pruned\nheld data/a: needs-approval\nheld soft/s: blocked by data/a",
 	}})
+}
+
+func TestAnOwnerThatChangesItsName(t *testing.T) {
+	world := made(build(t, resources{res("soft/wanted", 1), res("soft/controlled", 1), res("soft/shared", 1)}, nil, plan.Options{Owner: "shop"}))
+	world[slices.IndexFunc(world, func(in observe.Instance) bool { return in.Key.Name == "controlled" })].Controller = "n1-shop"
+	for want, options := range map[string]plan.Options{
+		"1 stamp soft/wanted: stale-record\n2 delete soft/controlled after 1: pruned\n": {FormerOwners: []string{"shop"}, Prune: true},
+		"1 delete soft/controlled: destroyed\n":                                         {FormerOwners: []string{"shop"}, Destroy: true},
+		"held soft/wanted: foreign\n":                                                   {Prune: true},
+	} {
+		options.Owner = "n1-shop"
+		assert.Equal(t, want, build(t, resources{res("soft/wanted", 1)}, world, options).Compact())
+	}
 }
 
 func TestAParentThatIsNotListedYetIsNotMadeTwice(t *testing.T) {

@@ -16,6 +16,11 @@ type Options struct {
 	// Owner is written into records. Only its own instances are changed or pruned.
 	Owner string
 
+	// FormerOwners are names that the Owner had before, and that others may share.
+	// What has one is taken over if it is desired, or if the Owner is its
+	// Controller. The rest stays another's, and is never pruned.
+	FormerOwners []string
+
 	// Generation is that of the inputs that the spec was made from. It is written
 	// into records, and causes no write of its own. If one of the Owner's instances
 	// shows a later one, all work is held as [HoldStaleSpec].
@@ -99,7 +104,7 @@ func (o *Options) check() (facts.Options, error) {
 		}
 	}
 	return facts.Options{
-		Owner: o.Owner, Generation: o.Generation, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
+		Owner: o.Owner, FormerOwners: o.FormerOwners, Generation: o.Generation, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
 		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, AdoptKeys: o.AdoptKeys, Policies: policies,
 	}, faults.Join(errs...)
 }

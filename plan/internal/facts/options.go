@@ -14,6 +14,7 @@ import (
 // Options are plan.Options, with the lists of keys gathered into Policies.
 type Options struct {
 	Owner              string
+	FormerOwners       []string
 	Generation         observe.Generation
 	Targets, AdoptKeys []desired.Key
 	Policies           map[desired.Key]Policy

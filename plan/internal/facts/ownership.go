@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
@@ -14,8 +15,8 @@ type Ownership uint8
 // The grounds.
 const (
 	Marked  Ownership = iota // its record or its Owner says so
-	Claimed                  // only Options.OwnsAll does
-	Adopted                  // only Options.Adopt or AdoptKeys does
+	Claimed                  // only Options.OwnsAll does, or its Controller beside a former name
+	Adopted                  // only Options.Adopt, AdoptKeys or FormerOwners does
 )
 
 // findOwner decides whether the plan may touch an instance, given its record.
@@ -33,14 +34,14 @@ func (w *World) findOwner(in *Instance, record *observe.Record, unreadable bool)
 		in.Barrier = cause.ListedTwice
 	case in.Seen.Controller != "" && in.Seen.Controller != o.Owner:
 		in.Barrier = cause.Controlled
-	case owner != "" && owner != o.Owner && !o.OwnsAll:
+	case owner != "" && owner != o.Owner && !o.OwnsAll && !w.wasOurs(in, owner):
 		in.Barrier = cause.OwnedByAnother
 	case unreadable:
 		in.Barrier = cause.UnreadableRecord
 	case owner == o.Owner || o.Owner == "":
-	case o.OwnsAll:
+	case o.OwnsAll, owner != "" && in.Seen.Controller != "":
 		in.Ownership = Claimed
-	case (o.Adopt || g.Adopts) && g.Resource != nil:
+	case (o.Adopt || g.Adopts) && g.Resource != nil, owner != "":
 		in.Ownership = Adopted
 	case !g.Kind.HasRecords():
 		in.Barrier = cause.NoOwnerNorRecord
@@ -52,6 +53,11 @@ func (w *World) findOwner(in *Instance, record *observe.Record, unreadable bool)
 	if !in.Barred() && g.Is(desired.Task) {
 		in.Barrier = cause.KeyOfTask
 	}
+}
+
+// wasOurs reports whether an instance that has a former name of the owner is taken over.
+func (w *World) wasOurs(in *Instance, owner string) bool {
+	return (in.Group.Wanted || in.Seen.Controller != "") && slices.Contains(w.Options.FormerOwners, owner)
 }
 
 // BarrierDetail returns the name or the fault behind an instance's own barrier, if there is one.

@@ -103,7 +103,7 @@ func noDeadOutputs(c *plantest.Case, last *plan.Plan, world []observe.Instance) 
 		}
 		for in := range flat.Each(world) {
 			for _, need := range r.Needs {
-				if need.Input == nil || in.Key != r.Key || !isOurs(c, in) {
+				if need.Input == nil || in.Key != r.Key || !isOurs(c, in) || resource(c.Desired, need.On).Value == nil {
 					continue
 				}
 				has := *fieldOf(need).in(new(in.Value.(thing)))
