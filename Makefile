@@ -10,6 +10,7 @@ test test-next e2e e2e-kubernetes lint api installs: export GOFLAGS := $(shell g
 # Programs come from conda-forge, unless these say where they are.
 export KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
 export DOCKER_COMPOSE     ?= $(TOOLS)/compose/bin/docker-compose
+export POSTGRESQL_BIN     ?= $(TOOLS)/postgresql/bin
 GOLANGCI_LINT             ?= $(TOOLS)/golangci-lint-2.12.2/bin/golangci-lint
 
 in_each_module = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
@@ -31,11 +32,11 @@ e2e_in = @set -e; for module in $(1); do \
 	  (cd $$module && go test -vet=off -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' $(2) -exec dirname {} \; | sort -u)); \
 	done
 
-e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) ## Tests against a real API server, the newest, and Compose.
+e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) $(POSTGRESQL_BIN)/postgres ## Tests against a real API server, the newest, Compose and PostgreSQL.
 	$(call e2e_in,adapters/* examples)
 
 e2e-kubernetes: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Those of them that need the API server.
-	$(call e2e_in,adapters/kube examples,-not -path './compose/*')
+	$(call e2e_in,adapters/kube examples,-not -path './compose/*' -not -path './grants/*')
 
 RELEASES ?= 1.31 1.32 1.33 1.34
 
@@ -52,6 +53,9 @@ $(TOOLS)/kubernetes/bin/kube-apiserver:
 
 $(TOOLS)/compose/bin/docker-compose:
 	micromamba create -q -y -p $(TOOLS)/compose -c conda-forge docker-compose
+
+$(TOOLS)/postgresql/bin/postgres:
+	micromamba create -q -y -p $(TOOLS)/postgresql -c conda-forge postgresql
 
 lint: $(GOLANGCI_LINT) ## gofmt, go vet and golangci-lint, tests included.
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "not formatted: $$unformatted"; exit 1; }

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/reconplan/reconplan/examples/internal/commandkey"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/saved"
+)
+
+// A reconciler is a command that has read its files, and is connected.
+type reconciler struct {
+	*command
+	*declaration
+	key      []byte
+	reviewed *saved.Plan // may be nil
+	server   *server
+}
+
+func (c *command) carryOut(ctx context.Context) (err error) {
+	r := reconciler{command: c}
+	if r.declaration, err = readDeclaration(c.filename); err != nil {
+		return err
+	}
+	if r.key, err = commandkey.Load(); err != nil {
+		return err
+	}
+	if c.savedPlan != "" {
+		if r.reviewed, c.permissions, err = loadPlan(c.savedPlan, r.key); err != nil {
+			return err
+		}
+	}
+	if r.server, err = connect(ctx, c.dbname, c.tracer); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.server.conn.Close(ctx)) }()
+	switch c.verb {
+	case "plan":
+		return r.plan(ctx)
+	case "why":
+		return r.why(ctx)
+	}
+	return r.apply(ctx)
+}
+
+func (r *reconciler) build(ctx context.Context) (*plan.Plan, *observe.Snapshot, error) {
+	planner, err := newPlanner(r.key)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := r.server.catalog(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, warning, err := r.snapshot(c, r.Adopt, func(database name) ([]containerRow, error) { return r.server.schemas(ctx, database) })
+	if err != nil {
+		return nil, nil, err
+	}
+	if warning != nil {
+		r.complain("warning", warning)
+	}
+	p, err := planner.Build(r.spec, snapshot, plan.Options{
+		Owner: r.owner, Prune: true, AllowEmpty: r.AllowEmpty, AdoptKeys: r.Adopt, Rewrite: r.Rewrite, Approve: r.approve,
+	})
+	return p, snapshot, err
+}
+
+func (r *reconciler) plan(ctx context.Context) error {
+	p, _, err := r.build(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.print(p); err != nil || r.out == "" {
+		return err
+	}
+	return savePlan(r.out, p, r.permissions, r.key)
+}
+
+func (r *reconciler) why(ctx context.Context) error {
+	p, snapshot, err := r.build(ctx)
+	if err != nil {
+		return err
+	}
+	_, known := r.spec.Get(r.question)
+	for in := range snapshot.All() {
+		known = known || in.Key == r.question
+	}
+	if !known {
+		return fmt.Errorf("%v is neither in %s nor on the server", r.question, r.filename)
+	}
+	_, err = io.WriteString(r.stdout, p.Why(r.question).String())
+	return err
+}
+
+// apply runs one plan, and then plans again to see that nothing is left.
+func (r *reconciler) apply(ctx context.Context) error {
+	if err := r.server.lock(ctx); err != nil {
+		return err
+	}
+	p, _, err := r.build(ctx)
+	if err == nil && r.reviewed != nil {
+		p, err = r.reviewed.Resume(p)
+	}
+	if err != nil {
+		return err
+	}
+	if p.Status() == plan.HasWork {
+		if result := (plan.Runner{Progress: r.progress}).Run(ctx, p, r.server.do); result.Err != nil {
+			return result.Err
+		}
+		r.Rewrite, r.approve = nil, nil // they are spent
+		if p, _, err = r.build(ctx); err != nil {
+			return err
+		}
+		if p.Status() == plan.Converged {
+			_, err := fmt.Fprintln(r.stdout, "The server matches the file.")
+			return err
+		}
+	}
+	if err := r.print(p); err != nil || p.Status() == plan.Converged {
+		return err
+	}
+	if p.Status() == plan.HasWork {
+		return errors.New("the server has changed meanwhile, and the work above remains")
+	}
+	return errors.New("some of the work is held")
+}
+
+func (r *reconciler) progress(e plan.Event) {
+	if e.State == plan.StateSucceeded {
+		fmt.Fprintf(r.stdout, "%v: %s\n", e.Operation, e.Operation.Reason.Message)
+	}
+}
+
+func (r *reconciler) print(p *plan.Plan) error {
+	text := p.String()
+	if p.Status() != plan.Converged {
+		text += "\n" + p.Summary() + "\n"
+	}
+	for _, h := range p.Held() {
+		switch {
+		case h.Approval != "":
+			text += fmt.Sprintf("For %v, add --approve %s\n", h.Key, h.Approval)
+		case h.Code == plan.HoldForeign && h.Remedy != "":
+			text += fmt.Sprintf("For %v, add --adopt %[1]v\n", h.Key)
+		case h.Code == plan.HoldEmptySpec:
+			text += fmt.Sprintf("For %v, add --allow-empty\n", h.Key)
+		}
+	}
+	_, err := io.WriteString(r.stdout, text)
+	return err
+}
