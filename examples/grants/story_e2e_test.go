@@ -188,8 +188,8 @@ func TestE2EStoryKilledAfterEachStatement(t *testing.T) {
 	s := startShop(t)
 	kills, gaps := 0, 0
 	s.tell(func(want int) {
+		remaining := s.grants(0, "plan")
 		for n := 1; ; n++ {
-			before := s.dump()
 			code, out := s.killedAfter(n, "apply", s.path("plan.json"))
 			if code == 1 && strings.Contains(out, "create database/shop") && strings.Contains(out, "stale") {
 				gaps++
@@ -203,8 +203,9 @@ func TestE2EStoryKilledAfterEachStatement(t *testing.T) {
 				require.NotContains(t, out, "stale")
 				return
 			}
-			if kills++; !slices.Equal(before, s.dump()) {
-				n = 0
+			kills++
+			if now := s.grants(0, "plan"); now != remaining {
+				remaining, n = now, 0
 			}
 		}
 	})
