@@ -72,11 +72,15 @@ type take = sealed.Box[catalog.Take]
 //	desired.Take(vm, address, "target", func(r *Record, a string) { r.Target = a })
 //
 // The value in the spec is then a template. fill gets a deep copy of it, must be
-// pure, and may write only at path, which is written as in package diff, with
-// no wildcard but [*]. A plan prices that path while the output is not known.
+// pure, and may write only at path. That has JSON names, as a pattern of package
+// diff does, and no wildcard but [*]. A plan prices that path while the output is not known.
 func Take[V, T any](from Key, output Output[T], path string, fill func(*V, T)) Need {
 	t := catalog.Take{Output: output.Name, Stable: output.Stable, Sensitive: output.Sensitive, Pattern: path, Type: reflect.TypeFor[V]()}
-	if fill != nil {
+	var sample T
+	if v := reflect.ValueOf(&sample).Elem(); v.Kind() == reflect.String {
+		v.SetString("sample")
+	}
+	if t.Sample = sample; fill != nil {
 		t.Fill = func(template, found any) (any, error) {
 			out, ok := found.(T)
 			if !ok {

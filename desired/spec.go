@@ -78,6 +78,8 @@ type checker struct {
 	ahead     []*catalog.Key
 	claimants map[string]Key
 	faults    []*Error
+
+	takesOutputs bool // some need so far does
 }
 
 func (c *checker) fail(r *Resource, cause error, detail string, related ...Key) {
@@ -106,7 +108,7 @@ func (c *checker) linkNeeds() {
 				targets = appendTargets(targets, m.Needs)
 			}
 		}
-		if before.Add(targets...); c.Flags&catalog.Takes != 0 {
+		if before.Add(targets...); c.takesOutputs {
 			c.linkTakes(int32(i))
 		}
 	}
@@ -161,6 +163,7 @@ func (c *checker) linkMembers(i int32, shared []catalog.Need) []catalog.Member {
 func (c *checker) resolve(dst []catalog.Need, r *Resource, needs []Need) []catalog.Need {
 	for i := range needs {
 		need := &needs[i]
+		c.takesOutputs = c.takesOutputs || need.Input != nil
 		switch to := c.Index.Find(need.On.plain()); {
 		case need.Link > Bound:
 			c.fail(r, ErrInvalidField, fmt.Sprintf("its link to %v is none of Uses, Attached and Bound", need.On), need.On)

@@ -30,10 +30,19 @@ func (c *checker) addTakes(replica catalog.Replica, template any, declared []Nee
 	for _, need := range declared {
 		to := c.Index.Find(need.On.plain())
 		place, found := slices.BinarySearchFunc(merged, to, func(n catalog.Need, to int32) int { return cmp.Compare(n.To, to) })
-		if need.Input == nil || !found {
+		if need.Input == nil {
 			continue
 		}
 		t := *sealed.Open(need.Input)
+		if t.Sensitive {
+			if c.Secrets == nil {
+				c.Secrets = map[catalog.Replica][]string{}
+			}
+			c.Secrets[replica] = append(c.Secrets[replica], t.Pattern)
+		}
+		if !found {
+			continue
+		}
 		if flaw := takeFlaw(&t, template, r, &c.Resources[to]); flaw != "" {
 			c.fail(r, ErrInvalidField, fmt.Sprintf("it cannot take the output %q of %v: %s", t.Output, need.On, flaw), need.On)
 			continue

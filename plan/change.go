@@ -36,7 +36,7 @@ func (c *Change) verb() string {
 	if c.Outcome != OutcomeNone {
 		return c.Outcome.String()
 	}
-	return cmp.Or(map[ReasonCode]string{ReasonTask: "run", ReasonRetained: "forget", ReasonStaleRecord: "stamp"}[c.Reason.Code], "await")
+	return cmp.Or(map[ReasonCode]string{ReasonTask: "run", ReasonRetained: "forget", ReasonStaleRecord: "mark"}[c.Reason.Code], "await")
 }
 
 // explanations are made on the first question, so that a plan which nobody asks pays nothing.

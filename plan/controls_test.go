@@ -63,6 +63,10 @@ func TestAParentThatIsNotListedYetIsNotMadeTwice(t *testing.T) {
 			assert.Equal(t, plan.HoldNotListed, held[0].Code)
 			assert.Equal(t, parent.ID, held[0].InstanceID)
 
+			for _, other := range []*desired.Spec{must(desired.New(res("df/c", 1))), must(desired.New(res("df/b", object{"x": 1})))} {
+				assert.NotContains(t, must(planner.Build(other, childOnly, prune)).Summary(), "delete")
+				assert.Len(t, must(planner.Build(other, childOnly, prune)).Why(key("df/b")).Holds, 1, "its link is all that tells of the parent")
+			}
 			assert.Equal(t, plan.Converged, must(planner.Build(spec, must(observe.New(c.objects...)), prune)).Status())
 			assert.Equal(t, plan.OutcomeCreate, must(planner.Build(spec, childOnly.WithGone(parent.ID), prune)).Outcome(parent.Key))
 		})

@@ -37,6 +37,7 @@ var holdTexts = [cause.Holds]struct {
 
 	cause.UnobservedKind: {HoldNotObserved, "it could not be observed, so nothing of it is deleted", "plan again once it can be observed"},
 	cause.UnobservedPeer: {HoldNotObserved, "it is to be detached from {other}, which could not be observed", "plan again once that can be observed"},
+	cause.NamesUnlisted:  {HoldBlocked, "it is linked to {other}, which is not listed yet", ""},
 	cause.UnknownOutput:  {HoldNotObserved, "it takes the output {name} of {other}, which is not observed", "set Instance.Outputs; if the output comes with readiness, add a Ready need"},
 
 	cause.StaleSpec:       {HoldStaleSpec, "the spec is old: generation {detail} has written {other}", "plan again from the owner as it is now"},

@@ -51,7 +51,7 @@ func (l *learned) read(d *decide.Decisions, t *facts.Take) facts.Reading {
 	if r.Outlook == facts.MayMove || r.Outlook == facts.Moves {
 		done := l.of(d.Groups[t.To].Slots[0].Current)
 		if output, found := facts.Output(t.Output, done.ID, done.Outputs); found {
-			return facts.Reading{Value: output, Found: true}
+			return facts.Reading{Value: output, Found: true, Provider: done.ID}
 		}
 	}
 	return r

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,6 +98,20 @@ func TestOutputs(t *testing.T) {
 	}, {
 		Name: "what tracks the user's content follows", Previous: tracked(1), Desired: tracked(2),
 		Order: []string{"create cf/a < update soft/b < update soft/c"},
+	}, {
+		Name: "a user that has left the spec keeps its provider", Previous: pair("df/a", 1, "soft/b", address, "x"), Desired: resources{res("df/a", 2)},
+		Want: "held df/a: bystander",
+	}, {
+		Name: "a provider is not pruned under a user whose record is written once", Options: plan.Options{Owner: "us", Prune: true, Leave: keys("once/b")},
+		Previous: append(pair("df/a", 1, "once/b", address, "x"), res("df/c", 1)), Desired: pair("df/c", 1, "once/b", address, "x"),
+		Want: "held df/a: blocked by once/b\nheld once/b: left",
+	}, {
+		Name: "but after its update", Options: plan.Options{Owner: "us", Prune: true, PruneEagerly: true},
+		Previous: append(pair("df/a", 1, "once/b", address, "x"), res("df/c", 1)), Desired: pair("df/c", 1, "once/b", address, "x"),
+		Order: []string{"update once/b < delete df/a"},
+		Finally: func(last *plan.Plan, _ []observe.Instance) error {
+			return map[bool]error{false: errors.New(last.String())}[last.Status() == plan.Converged]
+		},
 	}}
 	for i := range cases {
 		cases[i].Kinds, cases[i].Outputs = outputKinds, outputsOf
@@ -185,17 +200,21 @@ func TestASensitiveOutputIsNeverPrinted(t *testing.T) {
 		user.Needs = []desired.Need{desired.Take(key("cf/a"), password, "env[*].value", func(v *object, s string) { (*v)["env"] = []object{{"value": s}} })}
 		return resources{res("cf/a", version), user}
 	}
+	withoutProvider := res("soft/b", object{"x": ""}, takes("cf/a", password, "x"))
+	withoutProvider.Needs[0].Optional = true
 	moved := on("cf/a", func(in *observe.Instance) { in.Outputs = password.Is("hunter 2") })
 	for name, c := range map[string]plantest.Case{
-		"it moves":          {Previous: pair("cf/a", 1, "soft/b", password, "x"), Desired: pair("cf/a", 1, "soft/b", password, "x"), Disturb: moved},
-		"it will move":      {Previous: nested(1), Desired: nested(2)},
-		"in a larger value": {Previous: resources{res("cf/a", 1), res("df/b", object{})}, Desired: nested(1)},
-		"in a held change":  {Previous: nested(1, protect), Desired: nested(1, protect), Disturb: moved},
+		"it moves":                       {Previous: pair("cf/a", 1, "soft/b", password, "x"), Desired: pair("cf/a", 1, "soft/b", password, "x"), Disturb: moved},
+		"it will move":                   {Previous: nested(1), Desired: nested(2)},
+		"in a larger value":              {Previous: resources{res("cf/a", 1), res("df/b", object{})}, Desired: nested(1)},
+		"its optional provider has left": {Previous: pair("cf/a", 1, "soft/b", password, "x"), Desired: resources{res("soft/c", 1), withoutProvider}},
+		"in a held change":               {Previous: nested(1, protect), Desired: nested(1, protect), Disturb: moved},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.Outputs = outputsOf
 			p := mustPlan(t, c)
-			printed := fmt.Sprintf("%v %s %v %+v", p, must(p.MarshalJSON()), p.Why(c.Desired[1].Key), outputsOf(observe.Instance{}))
+			why := p.Why(c.Desired[1].Key)
+			printed := fmt.Sprintf("%v %s %v %+v", p, must(p.MarshalJSON()), why, outputsOf(observe.Instance{})) + string(must(json.Marshal(why)))
 			assert.NotEqual(t, plan.Converged, p.Status())
 			assert.NotContains(t, printed, "hunter")
 		})
@@ -255,4 +274,32 @@ func TestATrackerKnowsThatATemplateIsApplied(t *testing.T) {
 		tracker.SetDesired(spec(name))
 		assert.Equal(t, name == "b", tracker.Status()[1].Applied)
 	}
+}
+
+// withSuccessor returns a world in which user has the outputs of the second of two providers.
+func withSuccessor(t *testing.T, spec resources, first, second int) instances {
+	world := slices.Concat(made(build(t, resources{res("cf/a", first)}, nil, owned)), made(build(t, resources{res("cf/a", second)}, nil, owned)))
+	world[0].ID, world[1].ID = "1", "2"
+	return append(world, made(build(t, resources{res("cf/a", second), spec[1]}, world[1:], owned))...)
+}
+
+func TestOfTwoEqualProvidersTheOneInUseStays(t *testing.T) {
+	spec := pair("cf/a", 1, "df/b", desired.ID, "x")
+	assert.Equal(t, "1 delete cf/a#1: duplicate\n", build(t, spec, withSuccessor(t, spec, 1, 1), owned).Compact())
+}
+
+func TestARecordAloneShowsThatTheProviderIsNew(t *testing.T) {
+	spec := pair("cf/a", 2, "x/b", desired.ID, "x")
+	world := withSuccessor(t, spec, 2, 1) // as a crash after the provider's create leaves it
+	world[2].Value = nil
+	plantest.Check(t, plantest.Case{
+		Kinds: []plan.Kind{kinds[4], {Name: "x", Rules: []diff.Rule{diff.Costs(diff.Replace, "x")}}}, Observed: world, Desired: spec, Options: owned,
+		Order: []string{"delete x/b < create x/b", "no update"},
+	})
+}
+
+func TestAWrongPathShowsBeforeTheProviderIsMade(t *testing.T) {
+	user := res("soft/b", object{})
+	user.Needs = []desired.Need{desired.Take(key("df/a"), address, "Host", func(v *object, s string) { (*v)["host"] = s })}
+	assert.Contains(t, build(t, resources{res("df/a", 1), user}, nil, owned).String(), "may write to Host, but writes to host")
 }

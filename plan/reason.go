@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/reconplan/reconplan/desired"
@@ -110,6 +111,9 @@ func reasonFor(why decide.Why) Reason {
 	if why.Verdict != nil {
 		v := verdictOf(why.Verdict)
 		r.Message, r.Changes = v.String(), v.Changes()
+	}
+	if why.Reason == cause.OutputChanged && !slices.ContainsFunc(r.Changes, func(c diff.Change) bool { return c.Unknown }) {
+		r.Message += " (an output of " + r.Cause.String() + ")"
 	}
 	return r
 }

@@ -11,7 +11,7 @@ import (
 
 // A Wait says why one operation comes after another.
 type Wait struct {
-	Operation, For Operation // without their Write; For may be a [Join]
+	Operation, For Operation // without their Write and their values, which may be secret; For may be a [Join]
 	Rule           Rule
 	Message        string // for people: it may change between releases
 
@@ -19,7 +19,8 @@ type Wait struct {
 	Through []desired.Key
 }
 
-// A Rule is one of the ordering rules of the manual. Its text is stable, and there may be more.
+// A Rule is one of the ordering rules of the manual, in lower case and with
+// hyphens, as in "needs-first". Its text is stable, and there may be more.
 type Rule string
 
 // rules has the name of each rule, and its sentence. In that, <then> is the
@@ -51,11 +52,11 @@ func (p *Plan) Waits(id int) (waits []Wait) {
 	if id < 1 || id > p.Len() || len(p.after.Of(i)) == 0 {
 		return nil
 	}
-	into, then := p.explained.rules.Get(func() schedule.Reasons { return schedule.Explain(p.decisions) }).Into(i), p.outline(i, nil)
+	into, then := p.explained.rules.Get(func() schedule.Reasons { return schedule.Explain(p.decisions) }).Into(i), p.bare(i)
 	var routes decide.Routes
 	for _, before := range p.after.Of(i) {
 		rule := into[before]
-		w := Wait{Operation: then, For: p.outline(before, nil), Rule: rules[rule].name}
+		w := Wait{Operation: then, For: p.bare(before), Rule: rules[rule].name}
 		w.Message = strings.NewReplacer("<then>", nameInWait(&w.Operation), "<first>", nameInWait(&w.For)).Replace(rules[rule].message)
 		if from, to := p.graph.Step(i).On, p.graph.Step(before).On; rule == schedule.NeedsFirst && from != nil && to != nil {
 			if routes == nil {
@@ -71,6 +72,12 @@ func (p *Plan) Waits(id int) (waits []Wait) {
 		waits = append(waits, w)
 	}
 	return waits
+}
+
+func (p *Plan) bare(i int32) Operation {
+	op := p.outline(i, nil)
+	op.Value, op.Data, op.Observed = nil, nil, nil
+	return op
 }
 
 func nameInWait(op *Operation) string {

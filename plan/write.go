@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/internal/decide"
@@ -86,7 +87,7 @@ func (p *Plan) linksAfter(i int32, recorded []observe.Link, written bool, l *lea
 		// The attaches of an instance run in the order of its needs.
 		attached := sort == desired.Attached && s.Action == schedule.Attach && to.Index <= s.Other.Index && !d.StaysLinked(in, n)
 		switch {
-		case sort == desired.Uses && written && d.World.RecordsID(n) && to.Exists:
+		case sort == desired.Uses && written && n.Is(catalog.Takes) && to.Exists:
 			linkTo(d.Provider(to), sort)
 		case sort == desired.Uses && written:
 			links = append(links, observe.Link{On: *to.Key})

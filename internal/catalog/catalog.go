@@ -21,11 +21,12 @@ type Spec[K comparable, R any] struct {
 	Given     []int32           // their indexes in the caller's order, in which their values lie in memory
 	Needs     graph.Lists[Need] // of each resource, sorted by target
 	Members   map[int32][]Member
-	Takes     map[Replica][]Take // sorted by target
-	Order     []int32            // each resource follows all that it or its members need
-	Formerly  map[K]int32        // earlier keys
-	Replicas  int                // in all; a resource that is no set has one
-	Flags     Flags              // of all needs together
+	Takes     map[Replica][]Take   // sorted by target
+	Secrets   map[Replica][]string // the patterns that take sensitive outputs, be their providers in the spec or not
+	Order     []int32              // each resource follows all that it or its members need
+	Formerly  map[K]int32          // earlier keys
+	Replicas  int                  // in all; a resource that is no set has one
+	Flags     Flags                // of all needs together
 
 	// Memo is where a planner remembers its digests.
 	Memo atomic.Value

@@ -15,6 +15,9 @@ type Take struct {
 	Pattern string       // of the field that it fills
 	Type    reflect.Type // of the value that it fills
 
+	// Sample is an output of the right type, to try Fill with before the real one is known.
+	Sample any
+
 	// Fill returns a copy of a value that has taken the output. It does not panic.
 	Fill func(template, output any) (any, error)
 }
@@ -22,5 +25,5 @@ type Take struct {
 // Outputs are those of one instance, by name.
 type Outputs map[string]any
 
-// OutputID is the name of the output that is an instance's id.
-const OutputID = "(id)"
+// OutputID is the name of the output that is an instance's id, unless that reports one so named.
+const OutputID = "id"

@@ -101,17 +101,51 @@ func (d describer) operation(op *plan.Operation) operation {
 	add(Record, record.Owner, record.Protect, record.Retain)
 	add(Claims, append([]string{}, op.Claims...))
 
+	template := templateOf(in)
 	takes, filled := d.World.Takes(in.Group.Group, in.Member), d.Replica(in).Filled
 	if filled.IsKnown() {
 		add(Content, record.Content)
 	}
 	for i, t := range takes {
 		if filled != nil && i < len(filled.Readings) && filled.Readings[i].Outlook == facts.Stands {
-			add(Part(fmt.Sprint(Output, " ", i+1)), t.Output, filled.Readings[i].Value)
+			add(Part(fmt.Sprint(Output, " ", i+1)), t.Output, filled.Readings[i].Value, filledBy(&t, template, filled.Readings[i].Value))
 		}
 	}
-	add(Live, liveSide(op, takes))
+	add(Live, liveSide(op, takes), takenSide(op, takes, template))
 	return out
+}
+
+func templateOf(in *decide.Instance) any {
+	if in.Group.Resource == nil {
+		return nil
+	}
+	return in.Group.Value(in.Member)
+}
+
+// filledBy returns what the function of a take changes in a value. Its closure is as much a part of the spec as the value is.
+func filledBy(t *facts.Take, template, output any) string {
+	filled, _ := t.Fill(template, output) // then there is none
+	changes, _ := (*diff.Rules)(nil).CompareApplied(filled, template, template)
+	var b strings.Builder
+	for _, c := range changes {
+		b.WriteString(c.Path.Pointer() + "=" + string(c.To) + "\n")
+	}
+	return b.String()
+}
+
+// takenSide returns what is live in the fields that take outputs.
+func takenSide(op *plan.Operation, takes []facts.Take, template any) []string {
+	side := []string{}
+	if len(takes) == 0 || op.Observed == nil || op.Observed.Value == nil {
+		return side
+	}
+	changes, _ := (*diff.Rules)(nil).CompareApplied(template, op.Observed.Value, op.Observed.Value) // what cannot be read is left to its version
+	for _, c := range changes {
+		if flat.Any(takes, func(t *facts.Take) bool { return diffs.Overlap(c.Path, t.Path) }) {
+			side = append(side, c.Path.Pointer(), string(c.From))
+		}
+	}
+	return side
 }
 
 var diffs = sealed.Open(new(diff.Rules))
@@ -141,7 +175,7 @@ func (d describer) resource(g *facts.Group, member facts.Member) map[Part]seal {
 		terms = append(terms, d.World.Groups[n.To].Key, n.Link, n.Is(catalog.Ready), n.Is(catalog.Optional), n.Is(catalog.Restart), n.Is(catalog.Content))
 	}
 	for _, t := range d.World.Takes(g, member) {
-		terms = append(terms, d.World.Groups[t.To].Key, t.Output, t.Pattern)
+		terms = append(terms, d.World.Groups[t.To].Key, t.Output, t.Pattern, filledBy(&t, g.Value(member), t.Sample))
 	}
 	// Under no rules, as what is ignored is written all the same; unless it cannot be read without them.
 	value := cmp.Or(d.seal("value", g.Key, g.Value(member)), d.seal("digest", g.Key, d.World.Identity(g, member)))
@@ -158,8 +192,7 @@ func firstSecret(p *plan.Plan) *desired.Key {
 	for g := range flat.Each(d.Desired()) {
 		for member := range g.Members() {
 			value := d.Replica(&decide.Instance{Group: g, Member: member}).Value()
-			takes := d.World.Takes(g.Group, member)
-			if g.Kind.HasSecret(value) || flat.Any(takes, func(t *facts.Take) bool { return t.Sensitive }) ||
+			if g.Kind.HasSecret(value) || d.World.Secrets(g.Group, member) != nil ||
 				g.Is(desired.External) && flat.Any(g.Instances, func(in *decide.Instance) bool { return g.Kind.HasSecret(in.Seen.Value) }) {
 				return g.Key
 			}

@@ -127,6 +127,10 @@ func TestEachThingThatAPlanRestsOnIsRefusedByName(t *testing.T) {
 		{"update role/app: claims", func(w *world) { w.resources["role/app"].Claims = []string{"name"} }},
 		{"update role/app: links", func(w *world) { w.resources["role/app"].Needs = []desired.Need{{On: key("net/main")}} }},
 		{"update app/web: output", func(w *world) { w.instances["net/main"].Outputs = address.Is("elsewhere") }},
+		{"update app/web: live", func(w *world) { w.instances["app/web"].Value.(object)["disk"] = "by hand" }},
+		{"update app/web: declaration", func(w *world) {
+			w.resources["app/web"].Needs[0] = desired.Take(key("disk/data"), address, "disk", func(v *object, s string) { (*v)["disk"] = s + ":22" })
+		}},
 		{"update app/web: declaration", func(w *world) { w.resources["app/web"].Needs[1].Optional = true }},
 		{"create disk/data: declaration", func(w *world) { w.kinds["disk"].Replace = plan.DeleteFirst }},
 		{"create disk/data: links", func(w *world) { w.instances["net/main"].ID = "another" }},

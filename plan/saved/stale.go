@@ -66,7 +66,7 @@ const (
 
 var sentences = map[Part]string{
 	Added:       "it was not reviewed",
-	Dropped:     "it was reviewed, and is no longer planned",
+	Dropped:     "it was reviewed, and is no longer planned as it was",
 	Instance:    "it is for another instance now",
 	Version:     "the instance has been written to since",
 	Value:       "its desired value has changed",

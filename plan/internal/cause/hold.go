@@ -26,6 +26,7 @@ const (
 	// What cannot be observed.
 	UnobservedKind // there may be something of it to delete
 	UnobservedPeer // an instance is to be detached from it
+	NamesUnlisted  // its link is all that tells of an instance
 	UnknownOutput  // its value takes that
 
 	// Work that is not allowed for its own sake.

@@ -119,10 +119,14 @@ func (d *Decisions) compareCandidates(x, y *Instance) int {
 		cmp.Compare(max(x.Verdict.Cost(), diff.Deferred), max(y.Verdict.Cost(), diff.Deferred)),
 		flat.FalseFirst(!x.Leads(), !y.Leads()),
 		flat.FalseFirst(x.HasFormerKey, y.HasFormerKey),
-		flat.FalseFirst(len(d.World.Holders(x.Instance)) == 0, len(d.World.Holders(y.Instance)) == 0),
+		flat.FalseFirst(!d.isInUse(x), !d.isInUse(y)),
 		flat.FalseFirst(!x.Available, !y.Available),
 		flat.FalseFirst(!x.Running, !y.Running),
 	)
+}
+
+func (d *Decisions) isInUse(in *Instance) bool {
+	return in.Taken || len(d.World.Holders(in.Instance)) > 0
 }
 
 // keep makes an instance that exists the current one of its slot.

@@ -32,6 +32,9 @@ func (r *restrainer) objection(in *Instance) *Hold {
 	if why := in.leftAlone(); why != 0 {
 		return r.newHold(why, in.Target())
 	}
+	if h := r.keepsEvidence(in, in.Target()); h != nil {
+		return h
+	}
 	if in.Outdated == cause.Pruned && len(r.Desired()) == 0 && !r.World.Options.AllowEmpty {
 		return r.newHold(cause.EmptySpec, in.Target())
 	}

@@ -19,7 +19,7 @@ func (r *restrainer) keepWhatItHolds(in *Instance) {
 		switch {
 		case l.Sort == desired.Uses:
 			// A key that stays in the spec is only replaced, or scaled.
-			if int(l.Group) >= len(r.Desired()) || r.World.Options.Destroy {
+			if (int(l.Group) >= len(r.Desired()) || r.World.Options.Destroy || r.hasLeftATake(in, l)) && !in.mayHaveLetGo(l) {
 				r.keepWhatItUses(in, l)
 			}
 		case l.To != facts.NoInstance && (!r.Undone(l) || !r.isFree(in)):

@@ -1,10 +1,14 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/plan/internal/cause"
+	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
 // Rule 14, Old outputs last: an old instance outlasts the updates of what takes
@@ -37,4 +41,15 @@ func (r *restrainer) keepOldOutputs(in *Instance) {
 func (d *Decisions) hasFollowed(in *Instance) bool {
 	return in.Filled != nil && in.Filled.Failed == nil && d.Replica(in).Filled.IsKnown() &&
 		in.Evidence.Complete() && in.Verdict.Cost() <= diff.Deferred && !in.Verdict.Inconclusive()
+}
+
+// hasLeftATake reports whether an instance has an output that the spec no longer
+// has it take. No plan would give it the next one, so its link holds the provider.
+func (d *Decisions) hasLeftATake(in *Instance, l *facts.Link) bool {
+	return l.Takes && !slices.ContainsFunc(d.Needs(in), func(n facts.Need) bool { return n.To == l.Group && n.Is(catalog.Takes) })
+}
+
+// mayHaveLetGo reports whether an instance is as desired, though a record that cannot be rewritten names an old provider.
+func (in *Instance) mayHaveLetGo(l *facts.Link) bool {
+	return l.Takes && !in.Group.Kind.Rewritable() && in.Judged && in.Verdict.Cost() <= diff.Deferred && (in.Filled == nil || in.Filled.Failed == nil)
 }

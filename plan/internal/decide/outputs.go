@@ -40,6 +40,7 @@ func (d *Decisions) Read(t *facts.Take) (r facts.Reading) {
 		return facts.Reading{Outlook: facts.Missing}
 	}
 	r.Value, r.Found = facts.Output(t.Output, in.Seen.ID, in.Seen.Outputs)
+	r.Provider = in.Seen.ID
 	stirred := s.Work.writesValue() || d.stirred[s]
 	switch {
 	case s.Current.New:

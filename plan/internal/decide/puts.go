@@ -52,6 +52,9 @@ func (r *restrainer) holdWork(s *Slot) {
 	case v.Inconclusive() && judged == s.Current && s.Group.Policy != facts.Keep:
 		hold(cause.CheckFailed)
 	case s.Work.puts():
+		if h := r.keepsEvidence(judged, s.Target()); h != nil {
+			r.holdSlot(s, h)
+		}
 		r.holdDisplacement(s)
 		r.holdUnmetNeeds(s)
 		r.holdUndigestible(s)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/faults"
@@ -20,6 +21,7 @@ type digests struct {
 	resources []hash.Digest
 	members   map[int32][]hash.Digest
 	takes     map[catalog.Replica][]Take
+	secrets   map[catalog.Replica]*diff.Rules
 	err       error
 }
 

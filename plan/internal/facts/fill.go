@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 
@@ -17,9 +18,10 @@ import (
 
 // A Reading is what is known of an output.
 type Reading struct {
-	Value   any // as it was last seen, if Found
-	Found   bool
-	Outlook Outlook
+	Value    any // as it was last seen, if Found
+	Found    bool
+	Provider string // the id of the instance that has it
+	Outlook  Outlook
 }
 
 // Outlook says what becomes of an output while a plan runs.
@@ -125,6 +127,10 @@ func (f *Filler) fillValue(g *Group, member Member) *Filled {
 		r := f.Read(t)
 		if filled.Readings = append(filled.Readings, r); r.Found {
 			filled.Err = filled.take(g.Kind, t, r.Value)
+		} else if r.Outlook == Moves { // so that a wrong path shows before anything is made
+			if err := (&Filled{Value: filled.Value}).take(g.Kind, t, t.Sample); errors.Is(err, errStrays) {
+				filled.Err = err
+			}
 		}
 		if r.Outlook == Missing || filled.Err != nil {
 			filled.Failed = t
@@ -136,6 +142,8 @@ func (f *Filler) fillValue(g *Group, member Member) *Filled {
 	}
 	return filled
 }
+
+var errStrays = errors.New("its function may write to")
 
 // take fills in one output. What a plan prices and hides is the take's path, so nothing else may change.
 func (f *Filled) take(k *kinds.Kind, t *Take, output any) error {
@@ -149,10 +157,12 @@ func (f *Filled) take(k *kinds.Kind, t *Take, output any) error {
 	}
 	stray := flat.Find(changes, func(c *diff.Change) bool { return !diffs.Overlap(c.Path, t.Path) })
 	switch {
-	case (err != nil || stray != nil) && t.Sensitive: // a path can hold the output too, as a key
-		return fmt.Errorf("its function must write a readable value at %s, and nowhere else", t.Pattern)
+	case stray != nil && t.Sensitive: // a path can hold the output too, as a key
+		return fmt.Errorf("%w %s, and nowhere else", errStrays, t.Pattern)
 	case stray != nil:
-		return fmt.Errorf("its function writes to %v, and may write only to %s", stray.Path, t.Pattern)
+		return fmt.Errorf("%w %s, but writes to %v", errStrays, t.Pattern, stray.Path)
+	case err != nil && t.Sensitive:
+		return errors.New("its function makes a value that cannot be read")
 	case err == nil:
 		f.Value = value
 	}

@@ -3,8 +3,8 @@ package facts
 import (
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/internal/cause"
-	"github.com/reconplan/reconplan/plan/internal/kinds"
 )
 
 // JudgeFilled returns a copy of the facts of an instance of a template, judged against a filled value.
@@ -13,18 +13,31 @@ func (w *World) JudgeFilled(index int32, f *Filled) *Instance {
 	if in.Filled = f; f.Failed != nil {
 		return in
 	}
-	w.judge(in, new(in.ReadRecord()))
-	if in.Verdict != nil && in.Verdict.NoDigest {
+	record := in.ReadRecord()
+	if w.judge(in, &record); in.Verdict != nil && in.Verdict.NoDigest {
 		return in
 	}
-	in.Verdict = w.withUnknown(in.Verdict, f)
-	if v := in.Verdict; v != nil {
-		for t := range flat.Each(f.takes) {
-			kinds.Redact(t.secret, v.Findings)
-		}
-		w.creditProvider(v, f)
+	if in.Verdict = w.withUnknown(in.Verdict, f); in.Verdict != nil {
+		w.priceNewProviders(in, &record)
+		w.creditProvider(in.Verdict, f)
 	}
 	return in
+}
+
+// priceNewProviders looks at an instance of which only the digest shows a change.
+// If its record names another provider than there is, that field is among what has changed.
+func (w *World) priceNewProviders(in *Instance, record *observe.Record) {
+	v, f := in.Verdict, in.Filled
+	if in.Seen.Value != nil || in.Seen.Applied != nil || len(v.Findings) == 0 || v.Findings[0].Check != "" {
+		return
+	}
+	for i, r := range f.Readings {
+		t := &f.takes[i]
+		moved := func(l *observe.Link) bool { return l.On == *w.Groups[t.To].Key && l.ID != "" && l.ID != r.Provider }
+		if r.Outlook == Stands && t.Matters() && flat.Any(record.Links, moved) {
+			v.AddChange(diff.Change{Path: t.Path, Impact: t.Impact, Sensitive: t.Sensitive})
+		}
+	}
 }
 
 // withUnknown adds to a verdict a change for each output that is known only later.
@@ -40,7 +53,7 @@ func (w *World) withUnknown(v *Verdict, f *Filled) *Verdict {
 			v.Reason, v.Provider = cause.OutputChanged, &w.Groups[t.To]
 		}
 		certain := v.Certain
-		switch v.AddUnknown(diff.Change{Path: t.Path, Impact: t.Impact, Unknown: true, Sensitive: t.Sensitive}); {
+		switch v.AddChange(diff.Change{Path: t.Path, Impact: t.Impact, Unknown: true, Sensitive: t.Sensitive}); {
 		case r.Outlook == MayMove && r.Found:
 			v.SetCertain(max(certain, diff.Update))
 		case r.Outlook == MayMove:

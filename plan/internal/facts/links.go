@@ -19,6 +19,9 @@ type Link struct {
 	To       int32 // the index of an instance, or NoInstance
 	Sort     desired.Link
 	Observed bool // and not only recorded, or named in the spec
+
+	// Takes says that a uses link took an output. If the record is written once, an update may have ended that.
+	Takes bool
 }
 
 // NoInstance is where a uses link leads, and one to something that is gone.
@@ -86,7 +89,8 @@ func (f *linkFinder) find(in *Instance, record *observe.Record) []Link {
 		} else {
 			to = f.indexOf(&link.On)
 		}
-		if sources[link.Link] == fromRecord && (len(observed) == 0 || !flat.Any(linksTo(observed, to), func(l *Link) bool { return l.Sort == link.Link })) {
+		pruned := takes(link) && f.Group(to).Resource == nil // the spec, which speaks for a record that is written once, does not know it
+		if (sources[link.Link] == fromRecord || pruned) && (len(observed) == 0 || !flat.Any(linksTo(observed, to), func(l *Link) bool { return l.Sort == link.Link })) {
 			f.add(in, to, link, false)
 		}
 	}
@@ -120,6 +124,9 @@ func (f *linkFinder) find(in *Instance, record *observe.Record) []Link {
 	return f.found
 }
 
+// takes reports whether a recorded link is that of a take. No other uses link has an id.
+func takes(link *observe.Link) bool { return link.Link == desired.Uses && link.ID != "" }
+
 func (f *linkFinder) sort() {
 	ordered := true
 	for i := 1; i < len(f.found) && ordered; i++ {
@@ -140,8 +147,11 @@ func (f *linkFinder) sort() {
 func (f *linkFinder) add(in *Instance, group int32, link *observe.Link, observed bool) {
 	l := Link{Group: group, To: NoInstance, Sort: link.Link, Observed: observed}
 	if link.Link == desired.Uses {
-		if group != in.Group.Index && group != f.nowhere.Index {
+		if l.Takes = !observed && takes(link); group != in.Group.Index && group != f.nowhere.Index {
 			f.found = append(f.found, l)
+		}
+		if l.Takes {
+			cmp.Or(f.withID(f.Group(group), link), new(Instance)).Taken = true
 		}
 		return
 	}

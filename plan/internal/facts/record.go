@@ -5,6 +5,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
+	"github.com/reconplan/reconplan/internal/catalog"
 	"github.com/reconplan/reconplan/internal/flat"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -55,7 +56,7 @@ func (w *World) isStale(in *Instance, had *observe.Record, digest hash.Digest) b
 	}
 	for link := range flat.Each(had.Links) {
 		if link.Link == desired.Uses {
-			if n := nextUsed(); n == nil || w.Spec.Resources[n.To].Key != link.On || w.RecordsID(*n) && !hasID(&w.Groups[n.To], link.ID) {
+			if n := nextUsed(); n == nil || w.Spec.Resources[n.To].Key != link.On || n.Is(catalog.Takes) && !hasID(&w.Groups[n.To], link.ID) {
 				return true
 			}
 		} else if _, renamed := w.Spec.Formerly[link.On]; renamed {

@@ -14,8 +14,6 @@ type Take struct {
 	catalog.Take
 	Path   diff.Path
 	Impact diff.Impact // of a change at Path
-
-	secret *diff.Rules // that hide Path, if the output is sensitive
 }
 
 // Matters reports whether an instance is written again when the output moves.
@@ -33,16 +31,27 @@ func (d *digests) addTakes(spec *Spec) (errs []error) {
 		for _, declared := range takes {
 			t := Take{Take: declared}
 			var err error
-			if t.Path, t.Impact, err = diffs.Field(d.kinds.Of(key.Kind).Rules, t.Pattern); err == nil && t.Sensitive {
-				t.secret, err = diff.Compile(diff.Sensitive(t.Pattern))
-			}
-			if err != nil {
+			if t.Path, t.Impact, err = diffs.Field(d.kinds.Of(key.Kind).Rules, t.Pattern); err != nil {
 				errs = append(errs, &desired.Error{Key: key, Err: fmt.Errorf("%w: the path of the output %q: %w", desired.ErrInvalidField, t.Output, err)})
 			}
 			d.takes[replica] = append(d.takes[replica], t)
 		}
 	}
+	for replica, patterns := range spec.Secrets {
+		if d.secrets == nil {
+			d.secrets = map[catalog.Replica]*diff.Rules{}
+		}
+		var err error
+		if d.secrets[replica], err = diff.Compile(diff.Sensitive(patterns...)); err != nil {
+			errs = append(errs, &desired.Error{Key: spec.Resources[replica.Resource].Key, Err: fmt.Errorf("%w: %w", desired.ErrInvalidField, err)})
+		}
+	}
 	return errs
+}
+
+// Secrets returns the rules that hide the fields of a replica which take sensitive outputs, or nil.
+func (w *World) Secrets(g *Group, member Member) *diff.Rules {
+	return w.digests.secrets[replicaOf(g, member)]
 }
 
 func replicaOf(g *Group, member Member) catalog.Replica {
@@ -92,12 +101,10 @@ func (w *World) Lineage(g *Group) string {
 
 // Output returns one of the outputs of an instance with an id, if it has that.
 func Output(name, id string, outputs *desired.Outputs) (_ any, found bool) {
-	switch {
-	case name == catalog.OutputID:
-		return id, id != ""
-	case outputs == nil:
-		return nil, false
+	if outputs != nil {
+		if output, found := (*sealed.Open(outputs))[name]; found {
+			return output, true
+		}
 	}
-	output, found := (*sealed.Open(outputs))[name]
-	return output, found
+	return id, name == catalog.OutputID && id != ""
 }

@@ -45,11 +45,21 @@ func (w *World) addUnlisted() {
 		return cmp.Or(cmp.Compare(x.ID, y.ID), x.On.Compare(y.On), cmp.Compare(y.Ordinal, x.Ordinal))
 	})
 	for _, link := range slices.CompactFunc(unlisted, func(x, y observe.Link) bool { return x.ID == y.ID }) {
+		w.hasUnlisted = true
 		named := &observe.Instance{Key: link.On, ID: link.ID, Ordinal: min(max(link.Ordinal, 0), catalog.MaxOrdinal)}
 		w.Instances = append(w.Instances, Instance{Seen: named, Presumed: true, Barrier: cause.NotListed})
 	}
 }
 
-// RecordsID reports whether a uses link has the id of its provider. It needs one
-// to tell a provider that is not listed yet from one that is gone.
-func (w *World) RecordsID(n Need) bool { return n.Is(catalog.Takes) && w.Groups[n.To].Kind.ListingLags }
+// Unlisted returns an instance that is not listed, and that a link of in names.
+func (w *World) Unlisted(in *Instance) *Instance {
+	if !w.hasUnlisted || in.Presumed || in.Group == nil {
+		return nil
+	}
+	for _, link := range slices.Concat(in.Seen.Links, in.ReadRecord().Links) {
+		if named := flat.Find(w.GroupOf(&link.On).Instances, func(c *Instance) bool { return c.Barrier == cause.NotListed && c.Seen.ID == link.ID }); named != nil {
+			return named
+		}
+	}
+	return nil
+}

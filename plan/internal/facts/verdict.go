@@ -63,6 +63,9 @@ func (w *World) judge(in *Instance, record *observe.Record) {
 			if in.Verdict = (&Verdict{Verdict: v, Own: v.Impact, Reason: cause.Changed}); v.Drifted {
 				in.Verdict.Reason = cause.Drifted
 			}
+			if secrets := w.Secrets(g, in.Member); secrets != nil {
+				kinds.Redact(secrets, v.Findings)
+			}
 			if in.HasFormerKey { // the live value is as secret as its own kind says
 				w.Kinds.Of(seen.Key.Kind).RedactAll(v.Findings...)
 			}

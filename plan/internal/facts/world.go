@@ -56,12 +56,13 @@ type World struct {
 	UnknownKeys     []desired.Key    // that the options name, and that are nowhere
 	Aliases         []Alias
 
-	digests    *digests
-	nowhere    Group         // what a link to an unknown key leads to
-	undesired  catalog.Index // of the groups that are not in the spec
-	unobserved catalog.BlindSpots[desired.Key]
-	issued     map[catalog.Address][]*observe.Issued
-	contents   contents
+	digests     *digests
+	hasUnlisted bool
+	nowhere     Group         // what a link to an unknown key leads to
+	undesired   catalog.Index // of the groups that are not in the spec
+	unobserved  catalog.BlindSpots[desired.Key]
+	issued      map[catalog.Address][]*observe.Issued
+	contents    contents
 
 	holders   flat.Lazy[graph.Lists[Holder]]
 	claimants flat.Lazy[map[string][]*Instance]
@@ -150,6 +151,7 @@ type Instance struct {
 
 	Judged            bool // it could be the instance that its resource wants
 	ContentUnrecorded bool // its record cannot tell whether content that it tracks has changed
+	Taken             bool // the record of a user says that it has this instance's outputs
 	LinksToUnobserved bool // its record names something that could not be observed
 }
 

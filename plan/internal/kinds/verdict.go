@@ -53,17 +53,17 @@ func (v *Verdict) Raise(impact diff.Impact) {
 // SetCertain says what must be done at least, whatever else only may have changed.
 func (v *Verdict) SetCertain(impact diff.Impact) { v.Certain = impact }
 
-// AddUnknown adds a change whose desired value is not known yet, in place of what the comparison has found there.
-func (v *Verdict) AddUnknown(unknown diff.Change) {
+// AddChange adds a change that the comparison cannot see, in place of what the comparison has found there.
+func (v *Verdict) AddChange(change diff.Change) {
 	if len(v.Findings) == 0 || v.Findings[0].Check != "" {
 		v.Findings = slices.Insert(v.Findings, 0, Finding{})
 	}
 	own := &v.Findings[0]
 	own.Changes = slices.DeleteFunc(own.Changes, func(c diff.Change) bool {
-		return len(c.Path) >= len(unknown.Path) && diffs.Overlap(c.Path, unknown.Path)
+		return len(c.Path) >= len(change.Path) && diffs.Overlap(c.Path, change.Path)
 	})
-	own.Changes, own.Impact = append(own.Changes, unknown), max(own.Impact, unknown.Impact)
-	v.Raise(unknown.Impact)
+	own.Changes, own.Impact = append(own.Changes, change), max(own.Impact, change.Impact)
+	v.Raise(change.Impact)
 }
 
 func (v *Verdict) add(f Finding) {
