@@ -94,6 +94,8 @@ func (h *hold) sentence() string {
 		return message
 	}
 	switch why := h.from.Cause; {
+	case h.Code == HoldForeign && h.from.Crowded: // adopting it would only bring another hold
+		message += "; another instance is in its place too"
 	case why == cause.NoOwner && c.Outcome == OutcomeNone:
 		message += "; adopting would change nothing but its record"
 	case why == cause.NoOwner || why == cause.NoOwnerNorRecord:

@@ -112,7 +112,9 @@ func (e Explanation) String() string {
 		if h.Change != nil {
 			writeChain(&b, "  would ", h.Change)
 		}
-		if h.Remedy != "" {
+		if root := h.Root(); h.Remedy != "" && root.Target != h.Target && root.Remedy == h.Remedy {
+			b.WriteString("  remedy for " + root.Target.String() + ": " + text.Line(h.Remedy) + "\n")
+		} else if h.Remedy != "" {
 			b.WriteString("  remedy: " + text.Line(h.Remedy) + "\n")
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/internal/scenario"
 	"github.com/reconplan/reconplan/plan/internal/schedule"
@@ -49,6 +50,13 @@ func TestAForeignHoldShowsWhatAdoptingWouldDo(t *testing.T) {
 		assert.Contains(t, p.String(), want)
 		assert.Equal(t, p.Outcome(key("df/a")), p.Held()[0].Change.Outcome)
 	}
+}
+
+func TestNoPromiseIsMadeOfAdoptingOneOfSeveral(t *testing.T) {
+	world := append(made(build(t, resources{res("df/old", 1)}, nil, owned)), observe.Instance{Key: key("df/a"), ID: "1", Value: 1})
+	p := build(t, resources{res("df/a", 1, formerly("df/old")), res("df/b", 1, needs("uses df/a"))}, world, owned)
+	assert.NotContains(t, p.String(), "adopting would")
+	assert.Contains(t, p.Why(key("df/b")).String(), "remedy for df/a: ")
 }
 
 func TestAHoldInJSONHasItsChangeAndTheRoot(t *testing.T) {

@@ -58,6 +58,7 @@ func (h *Holds) bar(d *Decisions, s *Slot) {
 		}
 		if barrier = h.OfDeletion(in); flat.Any(s.Instances, func(in *Instance) bool { return in.Judged }) {
 			barrier.stops(d.changeOfSlot(s))
+			barrier.Crowded = len(s.Instances) > 1
 		}
 	}
 	*h.slots.Edit(s.Index) = slotHold{hold: barrier, outcome: s.outcome(), noStop: true, noStart: true}

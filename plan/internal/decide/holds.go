@@ -22,6 +22,7 @@ type Hold struct {
 
 	Displaced bool         // the guarded instance would be replaced, and not deleted
 	Link      desired.Link // by which Other holds the target
+	Crowded   bool         // the barred instance is not the only one in its slot
 	Retained  bool         // Other would be forgotten, but must keep its record for that link
 	outcome   Outcome      // of the work that is held
 

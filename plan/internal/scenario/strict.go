@@ -105,6 +105,9 @@ func (w *watch) keepsOutdated(p *plan.Plan, op *plan.Operation, snapshot *observ
 		for other := range p.Operations() {
 			deleted = deleted || other.InstanceID == in.ID && other.Reason.Code == plan.ReasonScaledDown
 		}
+		for _, h := range p.Held() {
+			deleted = deleted || h.InstanceID == in.ID && h.Change != nil && h.Change.Reason.Code == plan.ReasonScaledDown
+		}
 		if in.Key == op.Key && in.Value.(thing).Hard != op.Value.(thing).Hard && in.Phase != observe.Terminating && in.Role != observe.Leader && !deleted {
 			return true
 		}
