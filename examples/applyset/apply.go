@@ -12,6 +12,7 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/saved"
 )
 
 const (
@@ -26,6 +27,8 @@ type applier struct {
 	*command
 	cluster *cluster
 	tracker observe.Tracker
+	// reviewed is the saved plan, if there is one. Each pass is checked against it.
+	reviewed *saved.Plan
 
 	set      *set
 	executor *executor.Executor
@@ -49,11 +52,15 @@ type pass struct {
 }
 
 func (c *command) newApplier(ctx context.Context, manifests []manifest.Manifest) (*applier, error) {
+	reviewed, err := loadPlan(c.savedPlan)
+	if err != nil {
+		return nil, err
+	}
 	cluster, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	a := &applier{command: c, cluster: cluster, made: map[desired.Key]bool{}}
+	a := &applier{command: c, cluster: cluster, reviewed: reviewed, made: map[desired.Key]bool{}}
 	// Reads do not lag, so an object that was created and is missing has been deleted.
 	a.tracker.Expiry = time.Second
 	return a, a.setManifests(ctx, manifests)
@@ -82,7 +89,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 		return nil, context.Cause(ctx)
 	}
 	a.complainOnce("warning", err)
-	d := decision{set: a.set, listing: listing, options: a.planOptions(), tracker: &a.tracker}
+	d := decision{set: a.set, listing: listing, options: a.planOptions(), tracker: &a.tracker, reviewed: a.reviewed}
 	if err := d.make(ctx, a.cluster, a.complainOnce); err != nil {
 		return nil, err
 	}
@@ -107,7 +114,7 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 		a.jobs.rememberWrite(e)
 		a.progress(e)
 	}}
-	p.result = runner.Run(ctx, p.plan, plan.Tracked(&a.tracker, time.Now, a.executor.Do))
+	p.result = runner.Run(ctx, p.plan, d.unlessPostponed(plan.Tracked(&a.tracker, time.Now, a.executor.Do)))
 	return p, nil
 }
 

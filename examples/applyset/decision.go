@@ -11,6 +11,7 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
+	"github.com/reconplan/reconplan/plan/saved"
 )
 
 // A decision is a plan and all that it rests on. Planning is pure and quick, so when a plan shows that more must
@@ -20,6 +21,7 @@ type decision struct {
 	listing      kube.Listing
 	options      plan.Options
 	tracker      *observe.Tracker // may be nil
+	reviewed     *saved.Plan      // may be nil
 	ownersOfData sets.Set[types.UID]
 
 	snapshot *observe.Snapshot
@@ -31,18 +33,23 @@ func (d *decision) make(ctx context.Context, w world, complain func(prefix strin
 	if err := d.build(); err != nil {
 		return err
 	}
+	widest, err := d.widestPlan()
+	if err != nil {
+		return err
+	}
 	var doomed []kube.Object
-	for op := range d.plan.Operations() {
+	for op := range widest.Operations() {
 		if op.Action == plan.Delete {
 			doomed = append(doomed, op.Observed.Value.(kube.Object))
 		}
 	}
-	var err error
 	d.ownersOfData, err = w.ownersOfData(ctx, doomed)
-	if complain("warning", err); len(d.ownersOfData) == 0 {
-		return nil
+	if complain("warning", err); len(d.ownersOfData) > 0 {
+		if err := d.build(); err != nil {
+			return err
+		}
 	}
-	return d.build()
+	return d.checkReviewed()
 }
 
 func (d *decision) build() (err error) {

@@ -2,8 +2,9 @@
 //
 // Usage:
 //
-//	applyset plan  -f PATH [--live FILE] [flags]
-//	applyset apply -f PATH [--wait | --watch] [flags]
+//	applyset plan  -f PATH [--live FILE] [--out FILE] [flags]
+//	applyset apply -f PATH [--plan FILE] [--wait | --watch] [flags]
+//	applyset why KEY -f PATH [--live FILE] [flags]
 //
 // Plan prints what apply would do. With --live it needs no cluster: the file holds what kubectl get prints with
 // --show-managed-fields and -o json or -o yaml, and CRDs in it supply schemas.
@@ -17,7 +18,14 @@
 //
 //	applyset apply -f app/ --name shop --prune --wait
 //
-// The flags of both are:
+// Plan saves the plan with --out. Given that file with --plan, and the same manifests and flags, apply does
+// nothing that is not in it. Why explains what the plan does to one object.
+//
+//	applyset plan -f app/ --name shop --prune --out plan.json
+//	applyset why Deployment.apps/shop/web -f app/ --name shop --prune
+//	applyset apply -f app/ --name shop --prune --plan plan.json
+//
+// The flags of all three are:
 //
 //	-f, --filename PATH      a file, a folder, or - for standard input; may be repeated
 //	-R, --recursive          also read the folders inside a folder
@@ -37,13 +45,14 @@
 //
 // Those of apply alone are:
 //
+//	--plan FILE              do only what this saved plan has; it resumes an apply that was cut off
 //	--wait                   until every object is healthy, and every pruned one is gone; what Pods
 //	                         use is pruned only once their rollouts have ended
 //	--timeout DURATION       how long to go on once the manifests are checked; by default, 5m
 //	--watch                  go on until interrupted: follow the files, and repair drift
 //	--interval DURATION      the pause between passes; by default, 2s
 //
-// Plan exits with 0 whenever it made a plan. Apply exits with 0 if every object was made, and nothing failed or
-// was held; it writes nothing if a manifest has a field or a version that the server lacks. Both exit with
+// Plan and why exit with 0 if they made a plan. Apply exits with 0 if every object was made, and nothing failed or
+// was held; it writes nothing if a manifest has a field or a version that the server lacks. All exit with
 // 1 after an error, and with 2 for a wrong command line.
 package main

@@ -42,6 +42,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 2
 	case c.verb == "plan":
 		err = c.plan(ctx)
+	case c.verb == "why":
+		err = c.why(ctx)
 	case c.watch:
 		err = c.follow(ctx)
 	default:

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/plan"
 )
@@ -28,6 +29,9 @@ type options struct {
 	fieldManager, name, adoptFrom string
 	adopt, prune, allowEmpty      bool
 	approve, createOnly, former   []string
+
+	out, savedPlan string
+	question       desired.Key
 
 	wait, watch       bool
 	timeout, interval time.Duration
@@ -51,7 +55,9 @@ func (o *options) flags() *pflag.FlagSet {
 	f.BoolVar(&o.allowEmpty, "allow-empty", false, "accept an empty set, and so prune everything")
 	f.StringArrayVar(&o.approve, "approve", nil, "lift the hold that shows this token")
 	f.StringArrayVar(&o.createOnly, "create-only", nil, "leave a path as it is live, as in Deployment.apps=spec.replicas")
-	f.StringArrayVar(&o.live, "live", nil, "plan: read the live objects from this file, not from a cluster")
+	f.StringArrayVar(&o.live, "live", nil, "plan, why: read the live objects from this file, not from a cluster")
+	f.StringVar(&o.out, "out", "", "plan: save the plan in this file, for review")
+	f.StringVar(&o.savedPlan, "plan", "", "apply: do nothing that is not in this saved plan")
 	f.BoolVar(&o.wait, "wait", false, "apply: until every object is healthy, and every pruned one is gone")
 	f.DurationVar(&o.timeout, "timeout", 5*time.Minute, "apply: how long to go on once the manifests are checked")
 	f.BoolVar(&o.watch, "watch", false, "apply: go on until interrupted; follow the files, and repair drift")
@@ -62,8 +68,9 @@ func (o *options) flags() *pflag.FlagSet {
 func (*options) usage() string {
 	return `Plan and apply a set of Kubernetes manifests.
 
-  applyset plan  -f PATH [--live FILE] [flags]
-  applyset apply -f PATH [--wait | --watch] [flags]
+  applyset plan  -f PATH [--live FILE] [--out FILE] [flags]
+  applyset apply -f PATH [--plan FILE] [--wait | --watch] [flags]
+  applyset why KEY -f PATH [--live FILE] [flags]
 
 ` + new(options).flags().FlagUsages()
 }
@@ -78,13 +85,17 @@ func (o *options) parse(args []string) error {
 	named := f.Changed("name") || f.Changed("field-manager")
 	o.verb, o.name = f.Arg(0), cmp.Or(o.name, o.fieldManager)
 	nameFaults := validation.IsValidLabelValue(o.name)
+	words := 1
+	if o.verb == "why" {
+		words++
+	}
 	switch {
 	case o.verb == "help":
 		return pflag.ErrHelp
-	case o.verb != "plan" && o.verb != "apply":
-		return errors.New("the command must be plan or apply")
-	case f.NArg() > 1:
-		return fmt.Errorf("unexpected argument %q: each file needs its own -f", f.Arg(1))
+	case o.verb != "plan" && o.verb != "apply" && o.verb != "why":
+		return errors.New("the command must be plan or apply, or why")
+	case f.NArg() > words:
+		return fmt.Errorf("unexpected argument %q: each file needs its own -f", f.Arg(words))
 	case len(o.files) == 0:
 		return errors.New("-f is required")
 	case !slices.Contains([]string{"text", "json", "mermaid"}, o.output):
@@ -101,14 +112,36 @@ func (o *options) parse(args []string) error {
 		return errors.New("--prune needs --name or --field-manager, to tell this set from others")
 	case o.verb == "apply" && len(o.live) > 0:
 		return errors.New("--live is for plan: apply reads the cluster")
-	case o.verb == "plan" && (o.wait || o.watch):
+	case o.verb != "apply" && (o.wait || o.watch):
 		return errors.New("--wait and --watch are for apply")
 	case slices.Contains(o.files, "-") && (o.watch || slices.Contains(o.live, "-")):
 		return errors.New("standard input can be read only once, so -f - does not go with --watch or --live -")
 	case o.interval <= 0 || o.timeout <= 0:
 		return errors.New("--interval and --timeout must be positive")
 	}
-	_, err := o.rules()
+	if _, err := o.rules(); err != nil {
+		return err
+	}
+	return o.parseReview(f)
+}
+
+// parseReview checks what has to do with saved plans and explanations.
+func (o *options) parseReview(f *pflag.FlagSet) (err error) {
+	switch {
+	case f.Changed("out") && (o.verb != "plan" || o.out == ""):
+		return errors.New("--out is for plan, and needs a file")
+	case f.Changed("plan") && (o.verb != "apply" || o.savedPlan == ""): // an unset shell variable must not skip the review
+		return errors.New("--plan is for apply, and needs a file")
+	case o.savedPlan != "" && o.watch:
+		return errors.New("--plan does not go with --watch, which applies what nobody has reviewed")
+	case o.verb != "why":
+		return nil
+	case f.NArg() < 2:
+		return errors.New("why needs a key, such as Deployment.apps/default/web")
+	case o.output != "text":
+		return errors.New("why prints only text")
+	}
+	o.question, err = desired.ParseKey(f.Arg(1))
 	return err
 }
 

@@ -53,8 +53,8 @@ func (d *decision) postponePrunes(tell func(string)) (postponed bool, _ error) {
 			tell(fmt.Sprintf("waiting to prune %v until the rollout of %v has ended", op.Key, rollouts[i]))
 		}
 	}
-	if !postponed {
-		return false, nil
+	if !postponed || d.reviewed != nil { // the plan that was checked is the one to run: see unlessPostponed
+		return postponed, nil
 	}
 	return true, d.build()
 }
