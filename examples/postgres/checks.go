@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/plan"
@@ -170,11 +172,19 @@ func projectedVolumeOf(pod *corev1.Pod) (corev1.ProjectedVolumeSource, error) {
 // imageOf goes by the stored spec until someone edits the Pod. Before that, only a webhook can have changed the
 // image, and it would do the same to every replacement.
 func imageOf(pod *corev1.Pod) (corev1.Container, error) {
-	if stored, _ := storedSpecOf(pod); stored != nil && pod.Generation <= 1 {
+	if stored, _ := storedSpecOf(pod); stored != nil && !wasEdited(pod) {
 		pod = &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: *stored}
 	}
 	c, err := containerOf(pod, postgresContainer)
 	return corev1.Container{Image: c.Image}, err
+}
+
+// wasEdited goes by managedFields where Pods have no generation, before Kubernetes 1.33.
+func wasEdited(pod *corev1.Pod) bool {
+	return pod.Generation > 1 || pod.Generation == 0 && slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		isAnothers := entry.Manager != controllerName && entry.Subresource == "" && entry.FieldsV1 != nil
+		return isAnothers && strings.Contains(entry.FieldsV1.String(), `"f:image"`)
+	})
 }
 
 func bootstrapImageOf(pod *corev1.Pod) (corev1.Container, error) {

@@ -20,6 +20,9 @@ func provablyUnchanged(req Request, t *rule.Type) bool {
 	if len(entries) == 0 || object.String(req.Live, "apiVersion") != version {
 		return false
 	}
+	if req.Desired["aggregationRule"] != nil && len(object.List(req.Desired, "rules")) > 0 { // The writer leaves those out.
+		return false
+	}
 	var owned object.Map
 	for _, entry := range entries {
 		if isOurs(entry, req.Manager) {

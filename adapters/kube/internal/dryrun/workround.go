@@ -29,11 +29,12 @@ func (s *simulation) best(l ledger) (*attempt, error) {
 	return a, nil
 }
 
-// withdrawsMore reports whether b removes a field that has left the manifest, and that the server puts back in a: the
-// serviceAccountName of a Job, from its deprecated twin.
+// withdrawsMore reports whether b removes a field that the manifest has dropped or emptied, and that the server puts
+// back in a: the serviceAccountName of a Job, from its deprecated twin. The account "default" is as good as none.
 func (s *simulation) withdrawsMore(a, b *attempt) bool {
-	return b.effect() < rule.Forbidden && slices.ContainsFunc(members(a.ledger.ours.fields.Difference(s.stated)), func(path fieldpath.Path) bool {
-		return valueAt(a.merged, path) == nil && valueAt(a.next, path) != nil && valueAt(b.next, path) == nil
+	return b.effect() < rule.Forbidden && slices.ContainsFunc(members(a.ledger.ours.fields), func(path fieldpath.Path) bool {
+		merged, restored := valueAt(a.merged, path), valueAt(a.next, path)
+		return (merged == nil || merged == "") && restored != nil && restored != "" && restored != "default" && valueAt(b.next, path) == nil
 	})
 }
 

@@ -139,6 +139,7 @@ func testTraps(t *testing.T, server *server) {
 		{name: "update strategy", from: statefulSet("", "1Gi"), to: statefulSet("updateStrategy: {type: OnDelete},", "1Gi")},
 		{name: "service account", from: deployment("", "serviceAccountName: a,", ""), to: deployment("", "", "")},
 		{name: "account of a job", from: task("serviceAccountName: a,"), to: task(""), replaced: true},
+		{name: "emptied account of a job", from: task("serviceAccountName: a,"), to: task(`serviceAccountName: "",`), replaced: true},
 		{name: "volume source", from: deployment("", "volumes: [{name: v}],", ""), to: deployment("", "volumes: [{name: v, secret: {secretName: a}}],", "")},
 		{name: "emptied pointer", from: deployment("", "", "securityContext: {runAsUser: 1},"), to: deployment("", "", "securityContext: {},")},
 		{name: "null probe", from: deployment("", "", "livenessProbe: {grpc: {port: 1}},"), to: deployment("", "", "livenessProbe: null,")},
