@@ -102,6 +102,11 @@ func TestOutputs(t *testing.T) {
 		Name: "a user that has left the spec keeps its provider", Previous: pair("df/a", 1, "soft/b", address, "x"), Desired: resources{res("df/a", 2)},
 		Want: "held df/a: bystander",
 	}, {
+		Name: "which does not hide a restart link to it", Disturb: on("df/a", gone), Options: plan.Options{Leave: keys("run/c")},
+		Previous: append(pair("df/a", 1, "plain/b", address, "x"), res("run/c", 1, needs("uses df/a restart"))),
+		Desired:  resources{res("df/a", 1), res("run/c", 1, needs("uses df/a restart")), res("plain/b", object{}, disabled)},
+		Order:    []string{"no create"},
+	}, {
 		Name: "a provider is not pruned under a user whose record is written once", Options: plan.Options{Owner: "us", Prune: true, Leave: keys("once/b")},
 		Previous: append(pair("df/a", 1, "once/b", address, "x"), res("df/c", 1)), Desired: pair("df/c", 1, "once/b", address, "x"),
 		Want: "held df/a: blocked by once/b\nheld once/b: left",

@@ -23,7 +23,8 @@ func (a *audit) outputsFollowed(op *plan.Operation, r *desired.Resource, subject
 	}
 	takes := func(t plan.Target) bool {
 		user, _ := a.spec.Get(t.Key)
-		return user.Mode == desired.Managed && slices.ContainsFunc(needsOf(&user, t.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Input != nil })
+		// What its kind lets stay may no longer be the user's own instance.
+		return user.Mode == desired.Managed && a.kind(t.Key.Kind).Dispose == nil && slices.ContainsFunc(needsOf(&user, t.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Input != nil })
 	}
 	for later := range a.plan.Operations() {
 		in := find(a.after, later.Target)

@@ -56,10 +56,10 @@ func (r *restrainer) keepWhatWouldStopIt(in *Instance) {
 	}
 	for g := range r.pausers(in) {
 		marks := r.marksOf(g)
-		if marks.kept {
+		if marks.unreplaced {
 			continue
 		}
-		marks.kept = true
+		marks.unreplaced = true
 		for s := range flat.Each(g.Slots) {
 			if !s.Arrives() {
 				continue

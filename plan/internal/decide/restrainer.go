@@ -33,8 +33,9 @@ const (
 // groupMarks keep each group from being held twice for the same thing, which would be quadratic.
 type groupMarks struct {
 	blocked     bool // what needs it is held
-	kept        bool // something that stays keeps it from being pruned, or replaced
+	kept        bool // something that stays and uses it keeps its instances
 	spared      bool // keeping it has prevented a deletion
+	unreplaced  bool // something that cannot be stopped keeps it from being replaced
 	contentKept bool // something that is held still has its old content
 }
 
