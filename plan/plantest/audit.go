@@ -10,17 +10,6 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
-// An audit watches one plan being carried out on any runtime, and checks each
-// step against the spec and the world: never against the plan's own edges.
-type audit struct {
-	*scenario
-	plan          *plan.Plan
-	seen, start   []observe.Instance // the world as the plan saw it, and as it was
-	before, after []observe.Instance // around the step
-	put           map[desired.Key]bool
-	done          map[int]bool // by ID
-}
-
 // check returns the promise that a step broke, and how.
 func (a *audit) check(op *plan.Operation) (Promise, error) {
 	if op.Action == plan.Await {
@@ -29,13 +18,12 @@ func (a *audit) check(op *plan.Operation) (Promise, error) {
 	a.done[op.ID] = true
 	var subject *observe.Instance
 	if op.Action != plan.Create {
-		subject = find(a.before, targetOf(op))
+		subject = a.before.find(targetOf(op))
 	}
 	r, wanted := a.spec.Get(op.Key)
-	for heir := range a.spec.All() {
-		if slices.Contains(heir.Formerly, op.Key) {
-			r, wanted, op.Key = heir, true, heir.Key
-		}
+	if heir, renamed := a.relations().heirs[op.Key]; renamed {
+		r, wanted = a.spec.Get(heir)
+		op.Key = heir
 	}
 	if err := a.permitted(op, &r, wanted, subject); err != nil {
 		return Permitted, err
@@ -90,19 +78,12 @@ func (a *audit) permitted(op *plan.Operation, r *desired.Resource, wanted bool, 
 
 // hasRival reports whether the plan saw another instance in the place of in.
 func (a *audit) hasRival(in *observe.Instance) bool {
-	return slices.ContainsFunc(a.seen, func(other observe.Instance) bool {
-		return other.Key == in.Key && other.Ordinal == in.Ordinal && other.ID != in.ID && present(&other) && !other.Temporary
-	})
-}
-
-// under returns the instances of a resource that have their real names.
-func under(world []observe.Instance, r *desired.Resource) (found []*observe.Instance) {
-	for i := range world {
-		if in := &world[i]; !in.Temporary && (in.Key == r.Key || slices.Contains(r.Formerly, in.Key)) {
-			found = append(found, in)
+	for _, other := range a.seen.candidates(term{byKey, in.Key}) {
+		if other.Key == in.Key && other.Ordinal == in.Ordinal && other.ID != in.ID && present(other) && !other.Temporary {
+			return true
 		}
 	}
-	return found
+	return false
 }
 
 func count(instances []*observe.Instance, test func(*observe.Instance) bool) (n int) {
@@ -134,11 +115,11 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 		}
 		a.put[need.On] = true
 		// Starting what exists is never held, even if what it needs is.
-		excused := op.Action == plan.Start && (len(a.plan.Held()) > 0 || a.inFlight())
+		excused := op.Action == plan.Start && (len(a.held()) > 0 || a.inFlight())
 		if excused || need.Optional || on.Mode == desired.Task || on.Leave != nil {
 			continue
 		}
-		instances := under(a.before, &on)
+		instances := a.before.under(&on)
 		if count(instances, present) < size(&on) {
 			return fmt.Errorf("it needs %v, which is not all there", need.On)
 		}
@@ -150,29 +131,21 @@ func (a *audit) needsMet(op *plan.Operation, r *desired.Resource) error {
 	return nil
 }
 
-func (a *audit) inFlight() bool {
-	for op := range a.plan.Operations() {
-		if op.Until == plan.UntilSeen {
-			return true
-		}
-	}
-	return false
-}
-
 // dependentsStopped checks that nothing with a restart link runs while the sole
 // instance of its dependency goes, or a new one takes its place.
 func (a *audit) dependentsStopped(op *plan.Operation, r *desired.Resource, subject *observe.Instance) error {
 	arrives := op.Action == plan.Create && !op.Temporary || op.Action == plan.Rename && subject != nil && subject.Temporary
-	leaves := op.Action == plan.Delete && !op.Observed.Temporary && count(under(a.after, r), present) == 0
+	leaves := op.Action == plan.Delete && !op.Observed.Temporary && count(a.after.under(r), present) == 0
 	if r.Replicas != nil || !arrives && !leaves {
 		return nil
 	}
-	for dependent := range a.spec.All() {
+	for _, key := range a.relations().dependents[r.Key] {
+		dependent, _ := a.spec.Get(key)
 		// What is abandoned, retained or another's may no longer be the dependent's own.
 		if dependent.Mode != desired.Managed || dependent.Retain && dependent.Replicas != nil || a.kind(dependent.Key.Kind).Dispose != nil {
 			continue
 		}
-		instances := under(a.before, &dependent)
+		instances := a.before.under(&dependent)
 		for _, in := range instances {
 			restarts := slices.ContainsFunc(needsOf(&dependent, in.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Restart })
 			if restarts && in.Phase == observe.Running && (dependent.Replicas == nil && len(instances) == 1 || a.isOurs(in)) {
@@ -202,18 +175,18 @@ func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject
 	old := recordOf(subject)
 	succeeds := func(in *observe.Instance) bool {
 		next := recordOf(in)
-		return present(in) && find(a.start, plan.Target{InstanceID: in.ID}) == nil && old.Digest != "" && old.RulesID == next.RulesID && old.Digest != next.Digest
+		return present(in) && a.start.find(plan.Target{InstanceID: in.ID}) == nil && old.Digest != "" && old.RulesID == next.RulesID && old.Digest != next.Digest
 	}
-	if count(under(a.after, r), succeeds) == 0 {
+	if count(a.after.under(r), succeeds) == 0 {
 		return nil
 	}
-	for _, h := range a.plan.Held() {
+	for _, h := range a.held() {
 		if h.Code == plan.HoldNotObserved {
 			continue // it is hidden, or only its detach from what is hidden is held
 		}
 		dependent, _ := a.spec.Get(h.Key)
 		tracks := slices.ContainsFunc(needsOf(&dependent, h.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Content })
-		if in := find(a.after, h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && find(a.start, h.Target) != nil {
+		if in := a.after.find(h.Target); tracks && in != nil && present(in) && a.isOurs(in) && dependent.Mode == desired.Managed && a.start.find(h.Target) != nil {
 			return fmt.Errorf("%s tracks its content, and is held", describe(in))
 		}
 	}
@@ -224,12 +197,12 @@ func (a *audit) contentFollowed(op *plan.Operation, r *desired.Resource, subject
 // times, unless it claims or is bound to something that could stand in the way.
 func (a *audit) neverNone(op *plan.Operation, r *desired.Resource) error {
 	entangled := func(in *observe.Instance) bool {
-		now := find(a.start, plan.Target{Key: in.Key, Ordinal: in.Ordinal, InstanceID: in.ID}) // the plan may know of its delete
+		now := a.start.find(plan.Target{Key: in.Key, Ordinal: in.Ordinal, InstanceID: in.ID}) // the plan may know of its delete
 		return in.Links == nil || len(in.Claims) > 0 || !present(in) || now == nil || !present(now) ||
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.Link == desired.Bound })
 	}
 	if op.Action != plan.Delete || op.Observed.Temporary || r.Replicas != nil || a.kind(op.Key.Kind).Replace != plan.CreateFirst ||
-		count(under(a.seen, r), entangled) > 0 || count(under(a.after, r), present) > 0 {
+		count(a.seen.under(r), entangled) > 0 || count(a.after.under(r), present) > 0 {
 		return nil
 	}
 	return fmt.Errorf("%v is replaced create first, but has no instance", op.Key)
@@ -242,12 +215,12 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 	}
 	n, rollout := size(r), r.Replicas.Rollout
 	unavailable, surge := rollout.Limits(n)
-	before, after := under(a.before, r), under(a.after, r)
+	before, after := a.before.under(r), a.after.under(r)
 	was, is := count(before, (*observe.Instance).Ready), count(after, (*observe.Instance).Ready)
 	switch {
 	case is < was && is < n-unavailable:
 		return fmt.Errorf("%d of %d replicas are available, and only %d may be unavailable", is, n, unavailable)
-	case len(after) > len(before) && len(after) > max(len(under(a.seen, r)), len(under(a.start, r))) && len(after)-a.leftOver(r) > n+surge:
+	case len(after) > len(before) && len(after) > max(len(a.seen.under(r)), len(a.start.under(r))) && len(after)-a.leftOver(r) > n+surge:
 		return fmt.Errorf("there are %d replicas of %d, and only %d may be added", len(after), n, surge)
 	case is >= was || subject == nil || subject.Role != observe.Leader:
 	case rollout.Leader == desired.HandOver && n > 1:
@@ -261,13 +234,16 @@ func (a *audit) withinBudget(r *desired.Resource, subject *observe.Instance) err
 // leftOver counts the extra instances of a set that the plan does not remove,
 // being held, abandoned or someone else's. They are no part of its surge.
 func (a *audit) leftOver(r *desired.Resource) int {
-	n := count(under(a.seen, r), present)
-	if slices.ContainsFunc(a.plan.Held(), func(h plan.Hold) bool { return h.Key == r.Key }) {
+	n := count(a.seen.under(r), present)
+	if slices.ContainsFunc(a.held(), func(h plan.Hold) bool { return h.Key == r.Key }) {
 		return n // any of them may be
 	}
-	for op := range a.plan.Operations() {
+	var operations []plan.Operation
+	for _, key := range append([]desired.Key{r.Key}, r.Formerly...) {
+		operations = append(operations, a.operations()[key]...)
+	}
+	for _, op := range operations {
 		switch {
-		case op.Key != r.Key && !slices.Contains(r.Formerly, op.Key):
 		case op.Action == plan.Create, op.Until == plan.UntilSeen && op.Observed == nil:
 			n++
 		case (op.Action == plan.Rename || op.Until == plan.UntilSeen) && op.Observed != nil && op.Observed.Temporary:

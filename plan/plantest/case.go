@@ -14,11 +14,6 @@
 package plantest
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
@@ -51,7 +46,8 @@ type Case struct {
 
 	// Order lists assertions on operations, each named by the start of its line
 	// in Want. "a < b < c": a ends before b starts, and b before c. "a | b":
-	// neither waits for the other. "no a": there is no such operation.
+	// neither waits for the other. "no a": there is no such operation. A kind or
+	// a scope may stand for the key, as in "create Job.batch".
 	Order []string
 
 	// Report edits what each snapshot says of an instance, for a runtime that
@@ -98,187 +94,4 @@ func (c Case) Plan() (*plan.Plan, error) {
 		return nil, err
 	}
 	return s.first, nil
-}
-
-// A scenario is a Case that is ready to run.
-type scenario struct {
-	Case
-	spec, previous *desired.Spec
-	start          *model // nil with a Runtime of the caller's
-	first          *plan.Plan
-	granted        []plan.Hold // the holds that are approved
-}
-
-func prepare(c Case) (*scenario, error) {
-	s := &scenario{Case: c}
-	var faults [3]error
-	s.spec, faults[0] = desired.New(c.Desired...)
-	s.previous, faults[1] = desired.New(c.Previous...)
-	if s.Build == nil {
-		var planner *plan.Planner
-		planner, faults[2] = plan.New(c.Kinds...)
-		s.Build = planner.Build
-	}
-	if err := errors.Join(faults[:]...); err != nil {
-		return nil, err
-	}
-
-	var runtime Runtime
-	if c.Runtime == nil {
-		s.start = newModel(s)
-		runtime = s.start.runtime()
-	} else {
-		runtime = c.Runtime()
-	}
-	if err := s.applyPrevious(runtime); err != nil {
-		return nil, err
-	}
-	if s.start != nil {
-		s.start.begin()
-	}
-	snapshot, err := s.snapshot(runtime.Observe())
-	if err != nil {
-		return nil, err
-	}
-	return s, s.approve(snapshot.WithIssued(c.Issued...))
-}
-
-func (s *scenario) kind(name string) (found plan.Kind) {
-	for _, k := range s.Kinds {
-		switch k.Name {
-		case name:
-			return k
-		case "":
-			found = k
-		}
-	}
-	return found
-}
-
-func (s *scenario) applyPrevious(runtime Runtime) error {
-	if runtime.Observe == nil || runtime.Do == nil {
-		return errors.New("a Runtime needs Observe and Do")
-	}
-	if len(s.Previous) == 0 {
-		return nil
-	}
-	for range maxPlans(s.previous) {
-		world := runtime.Observe()
-		snapshot, err := observe.New(s.reported(world)...)
-		if err != nil {
-			return err
-		}
-		snapshot = snapshot.WithGone(s.goneFrom(world)...)
-		p, err := s.Build(s.previous, snapshot, plan.Options{Owner: s.Options.Owner})
-		if err != nil {
-			return fmt.Errorf("planning Previous: %w", err)
-		}
-		result := p.Run(background, runtime.Do)
-		if result.Err != nil {
-			return fmt.Errorf("applying Previous: %w", result.Err)
-		}
-		if runtime.Wait != nil {
-			runtime.Wait()
-		}
-		if len(result.Pending) == 0 || p.Status() != plan.HasWork {
-			return nil
-		}
-	}
-	return errors.New("applying Previous: it does not converge")
-}
-
-// reported applies Report to instances, which it may change.
-func (s *scenario) reported(instances []observe.Instance) []observe.Instance {
-	if s.Report != nil {
-		instances = slices.Clone(instances)
-		for i := range instances {
-			s.Report(&instances[i])
-		}
-	}
-	return instances
-}
-
-func (s *scenario) snapshot(world []observe.Instance) (*observe.Snapshot, error) {
-	gone := s.goneFrom(world)
-	if len(s.Unobserved) > 0 {
-		world = slices.DeleteFunc(slices.Clone(world), func(in observe.Instance) bool { return s.hidden(in.Key) })
-	}
-	snapshot, err := observe.New(s.reported(world)...)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.WithUnobserved(s.Unobserved...).WithGone(gone...), nil
-}
-
-// goneFrom returns the ids that a caller would ask for, as their listings may lag, and find gone.
-func (s *scenario) goneFrom(world []observe.Instance) (ids []string) {
-	if !slices.ContainsFunc(s.Kinds, func(k plan.Kind) bool { return k.ListingLags }) {
-		return nil
-	}
-	for i := range world {
-		for _, l := range slices.Concat(world[i].Links, recordOf(&world[i]).Links) {
-			if l.ID != "" && find(world, plan.Target{InstanceID: l.ID}) == nil {
-				ids = append(ids, l.ID)
-			}
-		}
-	}
-	return ids
-}
-
-func (s *scenario) hidden(key desired.Key) bool {
-	return slices.ContainsFunc(s.Unobserved, func(u desired.Key) bool {
-		return u == key || u.Name == "" && cmp.Or(u.Kind, key.Kind) == key.Kind && cmp.Or(u.Scope, key.Scope) == key.Scope
-	})
-}
-
-// approve finds out what each approval is for, by planning without it, and
-// leaves the first plan. One approval can bring another hold to light.
-func (s *scenario) approve(snapshot *observe.Snapshot) (err error) {
-	given := s.Options.Approve
-	s.Options.Approve = nil
-	for more := true; more; {
-		if s.first, err = s.Build(s.spec, snapshot, s.Options); err != nil {
-			return err
-		}
-		more = false
-		for _, h := range s.first.Held() {
-			wanted := slices.Contains(s.Approve, h.Key) || slices.Contains(given, h.Approval)
-			if wanted && h.Approval != "" && !slices.Contains(s.Options.Approve, h.Approval) {
-				s.Options.Approve, s.granted, more = append(s.Options.Approve, h.Approval), append(s.granted, h), true
-			}
-		}
-	}
-	if len(given) > 0 {
-		s.Options.Approve = append(s.Options.Approve, given...)
-		s.first, err = s.Build(s.spec, snapshot, s.Options)
-	}
-	return err
-}
-
-func size(r *desired.Resource) int {
-	if r.Replicas == nil {
-		return 1
-	}
-	return max(r.Replicas.Count, len(r.Replicas.Members))
-}
-
-// needsOf returns the needs of one replica of a resource.
-func needsOf(r *desired.Resource, ordinal int) []desired.Need {
-	if r.Replicas != nil {
-		for _, m := range r.Replicas.Members {
-			if m.Ordinal == ordinal {
-				return slices.Concat(r.Needs, m.Needs)
-			}
-		}
-	}
-	return r.Needs
-}
-
-// maxPlans is far more than a spec can need, even if each plan gets one replica further.
-func maxPlans(spec *desired.Spec) int {
-	n := 20
-	for r := range spec.All() {
-		n += 10 * max(size(&r), 1)
-	}
-	return n
 }

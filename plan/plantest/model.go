@@ -17,7 +17,9 @@ import (
 type model struct {
 	*scenario
 	serving *desired.Spec // says what an object cannot become ready without
-	objects []object
+	world
+	touched []int           // the positions that operations may have changed, since an audit last looked
+	given   map[string]bool // the ids of the case's Observed
 	serial  int
 	begun   bool
 }
@@ -26,8 +28,9 @@ type model struct {
 type object = observe.Instance
 
 func newModel(s *scenario) *model {
-	m := &model{scenario: s, serving: s.previous}
+	m := &model{scenario: s, serving: s.previous, given: map[string]bool{}}
 	for _, in := range s.Observed {
+		m.given[in.ID] = true
 		var record observe.Record
 		if record.Parse(in.Record) == nil {
 			if in.Links == nil {
@@ -37,25 +40,28 @@ func newModel(s *scenario) *model {
 				in.Claims = record.Claims
 			}
 		}
-		m.objects = append(m.objects, in)
+		m.items = append(m.items, in)
 	}
+	m.world = indexed(m.items)
 	return m
 }
 
 // begin ends the setting up.
 func (m *model) begin() {
 	m.serving, m.begun = m.spec, true
+	objects := m.list()
 	if m.Disturb != nil {
-		for i := range m.objects {
-			m.Disturb(&m.objects[i])
+		for i := range objects {
+			m.Disturb(&objects[i])
 		}
 	}
+	m.world, m.touched = indexed(objects), nil
 }
 
 // clone relies on the slices of an object being replaced, never changed.
-func (m *model) clone() *model {
+func (m *model) clone(spare world) *model {
 	c := *m
-	c.objects = slices.Clone(m.objects)
+	c.world = m.fork(spare)
 	return &c
 }
 
@@ -68,14 +74,16 @@ func (m *model) land(issued []observe.Issued) {
 	}
 }
 
-func (m *model) runtime() Runtime { return Runtime{Observe: m.observe, Do: m.do, Wait: m.wait} }
-
-func (m *model) observe() []observe.Instance { return slices.Clone(m.objects) }
+func (m *model) runtime() Runtime { return Runtime{Observe: m.list, Do: m.do, Wait: m.wait} }
 
 func (m *model) wait() {
-	m.objects = slices.DeleteFunc(m.objects, func(o object) bool { return o.Phase == observe.Terminating })
-	for i := range m.objects {
-		m.warmUp(&m.objects[i])
+	for i := range m.items {
+		if o := &m.items[i]; o.Phase == observe.Terminating {
+			o.Phase = removed
+		}
+	}
+	for i := range m.items {
+		m.warmUp(&m.items[i])
 	}
 }
 
@@ -98,31 +106,12 @@ func holding(links []observe.Link) []observe.Link {
 	return slices.DeleteFunc(append([]observe.Link{}, links...), func(l observe.Link) bool { return l.Link == desired.Uses })
 }
 
-func is(in *observe.Instance, t plan.Target) bool {
-	if t.InstanceID != "" {
-		return in.ID == t.InstanceID
-	}
-	return in.ID == "" && in.Key == t.Key && in.Ordinal == t.Ordinal
-}
-
-// find prefers the target's kind, where one object is listed under two.
-func find(world []observe.Instance, t plan.Target) (found *observe.Instance) {
-	for i := range world {
-		if in := &world[i]; is(in, t) && (found == nil || found.Key.Kind != t.Key.Kind && in.Key.Kind == t.Key.Kind) {
-			found = in
-		}
-	}
-	return found
-}
-
-func (m *model) find(t plan.Target) *object { return find(m.objects, t) }
-
 func (m *model) resolve(l observe.Link) *object {
 	if l.ID != "" {
 		return m.find(plan.Target{Key: l.On, InstanceID: l.ID})
 	}
-	for i := range m.objects {
-		if o := &m.objects[i]; o.Key == l.On && (l.Ordinal == 0 || l.Ordinal == o.Ordinal) && !o.Temporary && (o.ID == "" || !m.made(o)) {
+	for _, o := range m.candidates(term{byKey, l.On}) {
+		if o.Key == l.On && (l.Ordinal == 0 || l.Ordinal == o.Ordinal) && !o.Temporary && (o.ID == "" || !m.made(o)) {
 			return o
 		}
 	}
@@ -131,14 +120,17 @@ func (m *model) resolve(l observe.Link) *object {
 
 // made reports whether the model created o, so that a link to it must have its id.
 func (m *model) made(o *object) bool {
-	return !slices.ContainsFunc(m.Observed, func(in observe.Instance) bool { return in.ID == o.ID })
+	return !m.given[o.ID]
 }
 
 // isLinkedTo reports whether an object names an id, be it of something long gone.
 func (m *model) isLinkedTo(id string) bool {
-	return slices.ContainsFunc(m.objects, func(o object) bool {
-		return slices.ContainsFunc(o.Links, func(l observe.Link) bool { return l.ID == id })
-	})
+	for _, o := range m.candidates(named(byLinkedID, id)) {
+		if slices.ContainsFunc(o.Links, func(l observe.Link) bool { return l.ID == id }) {
+			return true
+		}
+	}
+	return false
 }
 
 // targetOf returns what an operation acts on, under the key that it has beforehand.
@@ -151,6 +143,23 @@ func targetOf(op *plan.Operation) plan.Target {
 }
 
 func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
+	from := len(m.touched)
+	for _, t := range [...]plan.Target{targetOf(&op), op.Peer} {
+		if op.Action == plan.Create || t == (plan.Target{}) {
+			continue
+		}
+		for i := range m.candidates(termOf(t)) {
+			m.touched = append(m.touched, i)
+		}
+	}
+	done, err := m.carryOut(op)
+	for _, i := range m.touched[from:] {
+		m.note(i)
+	}
+	return done, err
+}
+
+func (m *model) carryOut(op plan.Operation) (plan.Done, error) {
 	target := targetOf(&op)
 	o := m.find(target)
 	switch {
@@ -169,7 +178,9 @@ func (m *model) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 	case op.Action == plan.Delete:
 		return plan.Done{}, m.delete(o)
 	}
+	was := *o
 	if err := m.change(o, op); err != nil {
+		*o = was
 		return plan.Done{}, err
 	}
 	return m.written(o, op), nil
@@ -229,7 +240,7 @@ func (m *model) create(op plan.Operation) (plan.Done, error) {
 		return plan.Done{}, err
 	}
 	done := m.written(&o, op)
-	m.objects = append(m.objects, o)
+	m.touched, m.items = append(m.touched, len(m.items)), append(m.items, o)
 	return done, nil
 }
 
@@ -239,8 +250,8 @@ func (m *model) nameIsFree(o *object) error {
 	if kind := m.kind(o.Key.Kind); !o.Temporary && (kind.Replace == plan.CreateFirst || kind.Dispose != nil) {
 		return nil
 	}
-	for i := range m.objects {
-		if other := &m.objects[i]; other != o && other.Key == o.Key && other.Ordinal == o.Ordinal && other.Temporary == o.Temporary {
+	for _, other := range m.candidates(term{byKey, o.Key}) {
+		if other != o && other.Key == o.Key && other.Ordinal == o.Ordinal && other.Temporary == o.Temporary {
 			return fmt.Errorf("its name is in use by %s", describe(other))
 		}
 	}
@@ -256,9 +267,9 @@ func (m *model) claim(o *object, claims []string) error {
 }
 
 func (m *model) claimsAreFree(o *object, claims []string) error {
-	for i := range m.objects {
-		for _, claim := range claims {
-			if other := &m.objects[i]; other != o && slices.Contains(other.Claims, claim) && !slices.Contains(o.Claims, claim) {
+	for _, claim := range claims {
+		for _, other := range m.candidates(named(byClaim, claim)) {
+			if other != o && slices.Contains(other.Claims, claim) && !slices.Contains(o.Claims, claim) {
 				return fmt.Errorf("%q is in use by %s", claim, describe(other))
 			}
 		}
@@ -278,10 +289,12 @@ func (m *model) delete(o *object) error {
 	if kind.Startable && o.Phase == observe.Running {
 		return errors.New("it is running")
 	}
-	for i := range m.objects {
-		for _, l := range m.objects[i].Links {
-			if holder := &m.objects[i]; holder != o && l.Link != desired.Uses && m.resolve(l) == o {
-				return fmt.Errorf("%s is still %v to it", describe(holder), l.Link)
+	for _, t := range [...]term{named(byLinkedID, o.ID), {byLinkedKey, o.Key}} {
+		for _, holder := range m.candidates(t) {
+			for _, l := range holder.Links {
+				if holder != o && l.Link != desired.Uses && m.resolve(l) == o {
+					return fmt.Errorf("%s is still %v to it", describe(holder), l.Link)
+				}
 			}
 		}
 	}
@@ -293,7 +306,11 @@ func (m *model) delete(o *object) error {
 
 func (m *model) remove(o *object) {
 	target := plan.Target{Key: o.Key, Ordinal: o.Ordinal, InstanceID: o.ID}
-	m.objects = slices.DeleteFunc(m.objects, func(other object) bool { return is(&other, target) && other.Key.Kind == target.Key.Kind })
+	for _, other := range m.candidates(termOf(target)) {
+		if is(other, target) && other.Key.Kind == target.Key.Kind {
+			other.Phase = removed
+		}
+	}
 }
 
 func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {

@@ -16,9 +16,9 @@ func (a *audit) outputsFollowed(op *plan.Operation, r *desired.Resource, subject
 		return nil
 	}
 	isNew := func(in *observe.Instance) bool {
-		return present(in) && find(a.start, plan.Target{Key: in.Key, InstanceID: in.ID}) == nil
+		return present(in) && a.start.find(plan.Target{Key: in.Key, InstanceID: in.ID}) == nil
 	}
-	if count(under(a.after, r), isNew) == 0 && count(under(a.after, r), present) > 0 {
+	if count(a.after.under(r), isNew) == 0 && count(a.after.under(r), present) > 0 {
 		return nil // its users may have moved on in an earlier plan
 	}
 	takes := func(t plan.Target) bool {
@@ -26,14 +26,16 @@ func (a *audit) outputsFollowed(op *plan.Operation, r *desired.Resource, subject
 		// What its kind lets stay may no longer be the user's own instance.
 		return user.Mode == desired.Managed && a.kind(t.Key.Kind).Dispose == nil && slices.ContainsFunc(needsOf(&user, t.Ordinal), func(n desired.Need) bool { return n.On == r.Key && n.Input != nil })
 	}
-	for later := range a.plan.Operations() {
-		in := find(a.after, later.Target)
-		if len(later.Unknown) > 0 && later.Action != plan.Create && takes(later.Target) && in != nil && count(under(a.after, r), isNew) > 0 && !a.done[later.ID] {
-			return fmt.Errorf("%s still has its outputs", describe(in))
+	for _, user := range a.relations().dependents[r.Key] {
+		for _, later := range a.operations()[user] {
+			in := a.after.find(later.Target)
+			if len(later.Unknown) > 0 && later.Action != plan.Create && takes(later.Target) && in != nil && count(a.after.under(r), isNew) > 0 && !a.done[later.ID] {
+				return fmt.Errorf("%s still has its outputs", describe(in))
+			}
 		}
 	}
-	for _, h := range a.plan.Held() {
-		in := find(a.after, h.Target)
+	for _, h := range a.held() {
+		in := a.after.find(h.Target)
 		if h.Change != nil && h.Change.Reason.Code == plan.ReasonOutputChanged && takes(h.Target) && in != nil && present(in) && a.isOurs(in) {
 			return fmt.Errorf("%s has its outputs, and is held", describe(in))
 		}

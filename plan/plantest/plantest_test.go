@@ -38,6 +38,15 @@ func TestCheck(t *testing.T) {
 		{order: "create network/network < create container/app", says: "does not wait for"},
 		{order: "create network/net | create container/app", says: "are ordered"},
 		{order: "create network/ne < create container/app", says: `there is no "create network/ne"`},
+		{order: "no delte network/net", says: `"delte" is no action`},
+		{order: "no network/net", says: `"network/net" is no action`},
+		{order: "no ", says: `"" is no action`},
+		{order: "creat network/net < create container/app", says: `"creat" is no action`},
+		{order: "no delete network/net | delete container/app", says: "takes one operation"},
+		{order: "create network/net < create container"},
+		{order: "create network < create container", says: `does not wait for "create network/network`},
+		{order: "no create container", says: `there is "create container/app`},
+		{order: "no create contain"},
 		{order: "no create", says: `there is "create network/net: missing"`},
 	} {
 		r, tc := &recorder{TB: t}, plantest.Case{Desired: []desired.Resource{{Key: net}, app, other}, Want: c.want}
@@ -54,6 +63,29 @@ func TestCheck(t *testing.T) {
 	plantest.Simulate(r, plantest.Case{Runtime: func() plantest.Runtime { return plantest.Runtime{} }})
 	assert.Contains(t, r.said, "unknown dependency")
 	assert.Contains(t, r.said, "needs Observe and Do")
+}
+
+func TestOrderNamesByKindOrScope(t *testing.T) {
+	job := desired.Key{Kind: "Job.batch", Scope: "shop", Name: "migrate-5f7c9"}
+	resources := []desired.Resource{
+		{Key: job},
+		{Key: desired.Key{Kind: "Pod", Scope: "web", Name: "a"}, Needs: []desired.Need{{On: job, Ready: true}}},
+		{Key: desired.Key{Kind: "Job.batch", Name: "shop"}, Mode: desired.External},
+	}
+	for order, holds := range map[string]bool{
+		"create Job.batch < await Job.batch ready < create Pod": true,
+		"create shop < create web":                              true,
+		"create shop < create Pod/web":                          true,
+		"no create Job.batch/shop":                              true, // that is a key of the case
+		"no await Job.batch gone":                               true,
+		"create web < create shop":                              false,
+		"no create Pod/web":                                     false,
+		"create Job":                                            false,
+	} {
+		r := &recorder{TB: t}
+		plantest.Check(r, plantest.Case{Desired: resources, Order: []string{order}})
+		assert.Equal(t, holds, r.said == "", "%s: %s", order, r.said)
+	}
 }
 
 func TestSimulationCatchesACarelessPlanner(t *testing.T) {

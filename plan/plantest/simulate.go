@@ -2,14 +2,13 @@ package plantest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
@@ -100,8 +99,9 @@ func (sim Simulation) Run(c Case) error {
 		random.Shuffle(len(mishaps), func(i, j int) { mishaps[i], mishaps[j] = mishaps[j], mishaps[i] })
 		mishaps = mishaps[:sim.Runs]
 	}
+	kept := new(keepsakes)
 	for i, m := range mishaps {
-		r := run{scenario: s, mishap: m, random: rand.New(rand.NewPCG(sim.Seed, uint64(i)+1))}
+		r := run{scenario: s, keepsakes: kept, mishap: m, random: rand.New(rand.NewPCG(sim.Seed, uint64(i)+1))}
 		if promise, err := r.converge(); err != nil && promise == 0 {
 			return err
 		} else if err != nil {
@@ -115,16 +115,48 @@ func (sim Simulation) Run(c Case) error {
 type run struct {
 	*scenario
 	mishap
-	random  *rand.Rand
-	runtime Runtime
-	events  []event
+	random *rand.Rand
+	*keepsakes
+	original []observe.Instance // the world at the start
 
-	seen     []observe.Instance // by the last plan
+	seen     []observe.Instance // by the last plan, if that was not the world as it is
 	eventful bool               // the last walk changed something, or met a mishap
 
 	// What the next snapshot shows in place of the world, and lists as issued.
 	cached []observe.Instance
 	issued []observe.Issued
+}
+
+// keepsakes are what one run leaves to the next, so that little is done or allocated twice.
+type keepsakes struct {
+	runtime  stage
+	audit    audit
+	events   []event
+	runnable []plan.Operation
+	rests    [2]rest // the latest, first
+}
+
+// A rest is a world of the model for which the plan was empty.
+type rest struct {
+	world []observe.Instance
+	plan  *plan.Plan
+}
+
+// restAt returns the empty plan of a world that was as the model is now, but for
+// its versions. Most runs end alike, and a version means nothing to an empty plan.
+func (k *keepsakes) restAt(m *model) *plan.Plan {
+	for _, r := range k.rests {
+		same := r.plan != nil && len(r.world) == len(m.items)
+		for i := 0; same && i < len(m.items); i++ {
+			was, now := &r.world[i], &m.items[i]
+			was.Version = now.Version
+			same = now.HealthVersion == "" && was.Health == now.Health && reflect.DeepEqual(was, now)
+		}
+		if same {
+			return r.plan
+		}
+	}
+	return nil
 }
 
 // An event is a new plan, or an operation and what became of it.
@@ -160,16 +192,18 @@ func (r *run) afterPlans(n int) int {
 }
 
 func (r *run) converge() (Promise, error) {
-	if r.start != nil {
-		m := r.start.clone()
-		m.land(r.Issued)
-		r.runtime = m.runtime()
-	} else if r.runtime = r.Runtime(); r.applyPrevious(r.runtime) != nil {
-		return 0, errors.New("a new Runtime does not take Previous as the first did")
+	var err error
+	if r.runtime, err = r.newStage(r.runtime); err != nil {
+		return 0, err
 	}
-	options, start := r.Options, r.runtime.Observe()
-	r.issued = r.Issued
-	for n, rested := 0, false; n < maxPlans(r.spec); n++ {
+	if r.initial == nil {
+		r.original = r.runtime.Observe()
+	} else {
+		r.original = r.initial.items
+	}
+	options, limit := r.Options, maxPlans(r.spec)
+	r.issued, r.events = r.Issued, r.events[:0]
+	for n, rested := 0, false; n < limit; n++ {
 		p, err := r.nextPlan(n, options)
 		if err != nil {
 			return 0, err
@@ -180,7 +214,7 @@ func (r *run) converge() (Promise, error) {
 		}
 		// Whatever is left waits for something that time does not bring.
 		if rested && !r.eventful {
-			return Converges, r.atRest(p, start)
+			return Converges, r.atRest(p)
 		}
 		r.at, r.rough = 0, r.rough && r.random.IntN(4) > 0
 		if rested = r.cached == nil && (!r.eventful || r.random.IntN(2) == 0); rested && r.runtime.Wait != nil {
@@ -188,14 +222,14 @@ func (r *run) converge() (Promise, error) {
 		}
 	}
 	r.events = r.events[:r.afterPlans(4)] // the rest goes round in circles
-	return Converges, fmt.Errorf("there is still work after %d plans", maxPlans(r.spec))
+	return Converges, fmt.Errorf("there is still work after %d plans", limit)
 }
 
 // atRest checks the last plan of a run.
-func (r *run) atRest(last *plan.Plan, start []observe.Instance) error {
+func (r *run) atRest(last *plan.Plan) error {
 	for _, h := range last.Held() {
 		wasThere := func(in observe.Instance) bool { return is(&in, h.Target) || h.InstanceID == "" && in.Key == h.Key }
-		if (h.Code == plan.HoldForeign || h.Code == plan.HoldBadRecord) && !slices.ContainsFunc(start, wasThere) {
+		if (h.Code == plan.HoldForeign || h.Code == plan.HoldBadRecord) && !slices.ContainsFunc(r.original, wasThere) {
 			return fmt.Errorf("what the plan itself created is held: %v", h)
 		}
 	}
@@ -205,34 +239,45 @@ func (r *run) atRest(last *plan.Plan, start []observe.Instance) error {
 	return r.Finally(last, r.runtime.Observe())
 }
 
-func (r *run) nextPlan(n int, options plan.Options) (*plan.Plan, error) {
-	p, world, issued := r.first, r.cached, r.issued
-	r.cached, r.issued = nil, nil
-	if world == nil {
-		world = r.runtime.Observe()
-	}
-	if r.seen = world; n > 0 || r.start == nil {
-		snapshot, err := r.snapshot(world)
-		if err != nil {
-			return nil, err
+func (r *run) nextPlan(n int, options plan.Options) (p *plan.Plan, err error) {
+	issued, m := r.issued, r.runtime.model
+	r.seen, r.cached, r.issued = r.cached, nil, nil
+	switch {
+	case n == 0 && m != nil:
+		p = r.first
+	case r.seen != nil:
+		p, err = r.planFor(r.seen, issued, options)
+	case m == nil || r.Report != nil:
+		p, err = r.planFor(r.runtime.Observe(), issued, options)
+	default:
+		if p = r.restAt(m); p != nil {
+			break
 		}
-		if p, err = r.Build(r.spec, snapshot.WithIssued(issued...), options); err != nil {
-			return nil, err
+		if p, err = r.planFor(m.list(), nil, options); err == nil && p.Len() == 0 && p.Status() == plan.Converged {
+			r.rests = [...]rest{{slices.Clone(m.items), p}, r.rests[0]}
 		}
 	}
 	r.events = append(r.events, event{plan: p})
-	return p, nil
+	return p, err
+}
+
+func (r *run) planFor(world []observe.Instance, issued []observe.Issued, options plan.Options) (*plan.Plan, error) {
+	snapshot, err := r.snapshot(world)
+	if err != nil {
+		return nil, err
+	}
+	return r.Build(r.spec, snapshot.WithIssued(issued...), options)
 }
 
 // walk carries out a plan in a random legal order, until it ends or crashes.
 func (r *run) walk(p *plan.Plan) (Promise, error) {
-	world := r.runtime.Observe()
-	a := audit{scenario: r.scenario, plan: p, seen: r.seen, start: world, after: world, put: map[desired.Key]bool{}, done: map[int]bool{}}
-	w := p.Walk()
-	var (
-		runnable []plan.Operation
-		writes   []write
-	)
+	if p.Len() == 0 {
+		return 0, nil
+	}
+	r.audit.watch(r.scenario, r.runtime, p, r.seen)
+	w, runnable := p.Walk(), r.runnable[:0]
+	defer func() { r.runnable = runnable }()
+	var writes []write
 	for {
 		for op, ok := w.Next(); ok; op, ok = w.Next() {
 			runnable = append(runnable, op)
@@ -260,13 +305,14 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 			*note = "(not yet)"
 			continue
 		}
-		a.before, a.after = a.after, r.runtime.Observe()
 		if op.Action == plan.Await {
 			writes = nil // it has seen the world as it is
 		} else if op.Action != plan.Run {
-			r.eventful, writes = true, append(writes, write{issuedBy(&op, done), a.before})
+			if r.eventful = true; r.rough { // no other run lets the cache lag
+				writes = append(writes, write{issuedBy(&op, done), r.audit.bookmark()})
+			}
 		}
-		if promise, err := a.check(new(op)); err != nil {
+		if promise, err := r.audit.step(op); err != nil {
 			return promise, fmt.Errorf("%v: %w", op, err)
 		}
 		if op.ID == r.at && r.crash || r.rough && r.random.IntN(10) == 0 {
@@ -294,7 +340,7 @@ func (r *run) fails(op *plan.Operation) bool {
 // A write is an operation that changed the world, and the world before it.
 type write struct {
 	observe.Issued
-	before []observe.Instance
+	before func() []observe.Instance
 }
 
 func issuedBy(op *plan.Operation, done plan.Done) observe.Issued {
@@ -310,7 +356,7 @@ func issuedBy(op *plan.Operation, done plan.Done) observe.Issued {
 
 // lag has the next snapshot miss the last writes, and list them as issued.
 func (r *run) lag(missed []write) {
-	r.cached, r.issued = append([]observe.Instance{}, missed[0].before...), nil
+	r.cached, r.issued = append([]observe.Instance{}, missed[0].before()...), nil
 	for _, w := range missed {
 		r.issued = append(r.issued, w.Issued)
 	}

@@ -37,7 +37,7 @@ func RunTurbulent(c Case, next *Case, seed uint64) error {
 	if err != nil {
 		return err
 	}
-	t := &turbulence{scenario: s, Rand: rand.New(rand.NewPCG(seed, 9)), model: s.start.clone()}
+	t := &turbulence{scenario: s, Rand: rand.New(rand.NewPCG(seed, 9)), model: s.initial.clone(world{})}
 	t.catchUp()
 	if err := t.converge(next); err != nil {
 		return fmt.Errorf("%w\n%s", err, strings.Join(t.story[:min(len(t.story), 200)], "\n"))
@@ -47,7 +47,7 @@ func RunTurbulent(c Case, next *Case, seed uint64) error {
 
 func (t *turbulence) oneIn(n int) bool { return t.rough && t.IntN(n) == 0 }
 
-func (t *turbulence) catchUp() { t.views = [][]observe.Instance{t.model.observe()} }
+func (t *turbulence) catchUp() { t.views = [][]observe.Instance{t.model.list()} }
 
 func (t *turbulence) converge(next *Case) error {
 	roughPasses, changeAt := 2+t.IntN(8), 1+t.IntN(3)
@@ -66,7 +66,7 @@ func (t *turbulence) converge(next *Case) error {
 		}
 		t.Options.Force, t.Options.Rewrite = nil, nil
 		if rested && !eventful && pass > max(roughPasses, changeAt) {
-			return t.Finally(p, t.model.observe())
+			return t.Finally(p, t.model.list())
 		}
 		if rested = !t.rough || t.oneIn(4); rested {
 			t.model.wait()
@@ -84,8 +84,8 @@ func (t *turbulence) change(next Case) (err error) {
 	if t.spec, err = desired.New(next.Desired...); err != nil {
 		return err
 	}
-	t.model.serving = t.spec
-	snapshot, err := t.snapshot(t.model.observe())
+	t.model.serving, t.relations = t.spec, relationsOf(t.spec)
+	snapshot, err := t.snapshot(t.model.list())
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (t *turbulence) change(next Case) (err error) {
 // that hold them: no plan could know otherwise.
 func (t *turbulence) unlistable() (kinds []desired.Key) {
 	kind := t.Kinds[t.IntN(len(t.Kinds))].Name
-	for _, in := range t.model.objects {
+	for _, in := range t.model.list() {
 		if _, wanted := t.spec.Get(in.Key); !wanted && t.oneIn(2) {
 			kind = in.Key.Kind
 		}
@@ -105,8 +105,8 @@ func (t *turbulence) unlistable() (kinds []desired.Key) {
 		return in.Key.Kind == kind && (len(in.Links)+len(in.Claims) > 0 || !present(&in)) ||
 			slices.ContainsFunc(in.Links, func(l observe.Link) bool { return l.On.Kind == kind && t.model.resolve(l) == nil })
 	}
-	there := slices.ContainsFunc(t.model.objects, func(in observe.Instance) bool { return in.Key.Kind == kind })
-	if there && len(t.views) == 1 && !slices.ContainsFunc(t.model.objects, entangled) {
+	there := slices.ContainsFunc(t.model.list(), func(in observe.Instance) bool { return in.Key.Kind == kind })
+	if there && len(t.views) == 1 && !slices.ContainsFunc(t.model.list(), entangled) {
 		return []desired.Key{{Kind: kind}}
 	}
 	return nil
@@ -132,8 +132,8 @@ func (t *turbulence) pass() (p *plan.Plan, eventful bool, err error) {
 }
 
 func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
-	world := t.model.observe()
-	a := audit{scenario: t.scenario, plan: p, seen: t.views[0], start: world, after: world, put: map[desired.Key]bool{}, done: map[int]bool{}}
+	var a audit
+	a.watch(t.scenario, stage{t.model.runtime(), t.model}, p, append([]observe.Instance{}, t.views[0]...))
 	do := plan.Tracked(&t.tracker, func() time.Time { return t.now }, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 		done, err := t.model.do(ctx, op)
 		if err == nil && !op.BestEffort && t.oneIn(12) {
@@ -162,12 +162,11 @@ func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
 		case state == plan.StateFailed && !errors.Is(err, errLost):
 			return false, fmt.Errorf("%v is refused: %w", op, err)
 		}
-		a.before, a.after = a.after, t.model.observe()
-		if t.views = append(t.views, a.after); err != nil || op.Action == plan.Await {
+		if t.views = append(t.views, t.model.list()); err != nil || op.Action == plan.Await {
 			t.catchUp() // a tracker knows only of writes that are reported, so the cache must show all else
 		}
 		eventful = eventful || op.Action != plan.Await && op.Action != plan.Run
-		if promise, err := a.check(&op); err != nil {
+		if promise, err := a.step(op); err != nil {
 			return false, fmt.Errorf("broken promise: %v: %v: %w", promise, op, err)
 		}
 	}
