@@ -10,6 +10,10 @@
 //	plantest.Check(t, c)
 //	plantest.Simulate(t, c)
 //
+// [Explore] goes further. It puts the function of a [Controller] in the loop,
+// visits every state that crashes and other mishaps can lead to, and tells the
+// shortest story that goes wrong.
+//
 // The package uses only the public API of the others.
 package plantest
 
@@ -65,6 +69,22 @@ type Case struct {
 	// Finally is one more promise: it sees the last plan of each simulated run,
 	// and the world as it then is.
 	Finally func(last *plan.Plan, world []observe.Instance) error
+
+	// Invariant is checked after each operation that takes effect.
+	Invariant func(op plan.Operation, world []observe.Instance) error
+
+	// ExpectHold picks the holds that may last. In an [Exploration], any other that
+	// does is a failure, unless Want lists it.
+	ExpectHold func(plan.Hold) bool
+
+	// Mishaps has more go wrong than crashes: caches fall behind, replies are lost,
+	// and other writers edit and delete. The input of a [Controller] also changes at
+	// any time or changes back, and its owner is made again. With it, a [Simulation]
+	// ends in an [Exploration].
+	Mishaps bool
+
+	// Replay, if set, is the only story to run: see [BrokenPromiseError.Replay].
+	Replay string
 
 	// Runtime, if set, returns a new fake to take the place of the model. Observed,
 	// Disturb, Outputs and NeverReady are then the fake's own business.

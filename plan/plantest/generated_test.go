@@ -1,8 +1,12 @@
 package plantest_test
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
+	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/internal/scenario"
 	"github.com/reconplan/reconplan/plan/plantest"
 )
@@ -23,5 +27,35 @@ func TestGeneratedTurbulence(t *testing.T) {
 				t.Log("and then:", next.Desired)
 			}
 		}
+	}
+}
+
+// TestGeneratedExplorations tries every order and every crash of generated cases.
+// With RECONPLAN_CASES, it is the measure of how many fit in the default of 5,000 states.
+func TestGeneratedExplorations(t *testing.T) {
+	const quickCases, quickStates = 40, 100
+	cases, first := scenario.Seeds(t, quickCases)
+	var e plantest.Exploration
+	if cases == quickCases {
+		e.States = quickStates
+	}
+	var states []int
+	complete := 0
+	for seed, failures := first, 0; seed < first+cases && failures < 20; seed++ {
+		c := scenario.Strict(scenario.Generate(seed))
+		c.ExpectHold = func(plan.Hold) bool { return true } // Strict knows which holds may last
+		coverage, err := e.Run(c)
+		if err != nil {
+			failures++
+			t.Errorf("RECONPLAN_SEED=%d RECONPLAN_CASES=1: %v\n%s", seed, err, scenario.Describe(c))
+		}
+		if states = append(states, coverage.States); coverage.Complete {
+			complete++
+		}
+	}
+	slices.Sort(states)
+	t.Logf("%d of %d cases were searched completely; the median has %d states", complete, len(states), states[len(states)/2])
+	if cases >= quickCases {
+		assert.Greater(t, complete, len(states)/2)
 	}
 }

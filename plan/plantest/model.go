@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
@@ -21,7 +22,12 @@ type model struct {
 	touched []int           // the positions that operations may have changed, since an audit last looked
 	given   map[string]bool // the ids of the case's Observed
 	serial  int
-	begun   bool
+
+	// births counts the creates in each slot. If it is set, ids and versions are made
+	// from that and not from serial, and so do not depend on the order of operations.
+	births map[slot]int
+
+	begun bool
 }
 
 // An object is an instance as it really is.
@@ -170,7 +176,7 @@ func (m *model) carryOut(op plan.Operation) (plan.Done, error) {
 	case op.Action == plan.Await:
 		return m.await(op, o)
 	case o == nil || o.Phase == observe.Terminating:
-		return plan.Done{}, errors.New("it is gone")
+		return plan.Done{}, errGone
 	case o.Key != target.Key:
 		return plan.Done{}, fmt.Errorf("it is called %v", o.Key)
 	case op.Version != "" && op.Version != o.Version:
@@ -190,9 +196,8 @@ func (m *model) written(o *object, op plan.Operation) plan.Done {
 	if op.Record != "" {
 		o.Record = op.Record
 	}
-	m.serial++
 	stale := o.HealthVersion != "" && o.HealthVersion != o.Version
-	if o.Version = "v" + strconv.Itoa(m.serial); !stale {
+	if o.Version = m.nextVersion(o); !stale {
 		o.HealthVersion = ""
 	}
 	if m.Outputs != nil && movesOutputs(&op) {
@@ -200,6 +205,34 @@ func (m *model) written(o *object, op plan.Operation) plan.Done {
 	}
 	return plan.Done{ID: o.ID, Version: o.Version, Outputs: o.Outputs}
 }
+
+func (m *model) nextID(o *object) string {
+	if m.births == nil {
+		m.serial++
+		return o.Key.Name + "-" + strconv.Itoa(m.serial)
+	}
+	m.births[slotOf(o)]++
+	return slotOf(o).String() + "#" + strconv.Itoa(m.births[slotOf(o)])
+}
+
+func (m *model) nextVersion(o *object) string {
+	if m.births == nil {
+		m.serial++
+		return "v" + strconv.Itoa(m.serial)
+	}
+	writes, _ := strconv.Atoi(strings.TrimPrefix(o.Version, o.ID+"@")) // none, if the version has another form
+	return o.ID + "@" + strconv.Itoa(writes+1)
+}
+
+// A refusalError is one that an operation may tolerate.
+type refusalError struct {
+	error
+	cause error
+}
+
+func (r refusalError) Unwrap() error { return r.cause }
+
+var errGone = refusalError{errors.New("it is gone"), plan.ErrNotFound}
 
 // movesOutputs reports whether a plan must reckon with other outputs after an operation.
 func movesOutputs(op *plan.Operation) bool {
@@ -216,8 +249,7 @@ func (m *model) create(op plan.Operation) (plan.Done, error) {
 		Temporary: op.Temporary, Health: observe.NotReady,
 	}
 	for o.ID == "" || !m.made(&o) || m.isLinkedTo(o.ID) {
-		m.serial++
-		o.ID = op.Key.Name + "-" + strconv.Itoa(m.serial)
+		o.ID = m.nextID(&o)
 	}
 	kind := m.kind(op.Key.Kind)
 	if kind.Startable {
@@ -252,7 +284,7 @@ func (m *model) nameIsFree(o *object) error {
 	}
 	for _, other := range m.candidates(term{byKey, o.Key}) {
 		if other != o && other.Key == o.Key && other.Ordinal == o.Ordinal && other.Temporary == o.Temporary {
-			return fmt.Errorf("its name is in use by %s", describe(other))
+			return refusalError{fmt.Errorf("its name is in use by %s", describe(other)), plan.ErrExists}
 		}
 	}
 	return nil
@@ -319,7 +351,7 @@ func (m *model) await(op plan.Operation, o *object) (plan.Done, error) {
 	case op.Until == plan.UntilGone && o.Phase == observe.Terminating:
 		m.remove(o)
 	case op.Until == plan.UntilReady && o == nil:
-		return plan.Done{}, errors.New("it is gone")
+		return plan.Done{}, errGone
 	case op.Until == plan.UntilReady:
 		if m.warmUp(o); !o.Ready() {
 			return plan.Done{}, plan.NotYet(0)

@@ -167,7 +167,10 @@ func (s *scenario) reported(instances []observe.Instance) []observe.Instance {
 }
 
 func (s *scenario) snapshot(world []observe.Instance) (*observe.Snapshot, error) {
-	gone := s.goneFrom(world)
+	return s.snapshotWith(world, s.goneFrom(world))
+}
+
+func (s *scenario) snapshotWith(world []observe.Instance, gone []string) (*observe.Snapshot, error) {
 	if len(s.Unobserved) > 0 {
 		world = slices.DeleteFunc(slices.Clone(world), func(in observe.Instance) bool { return s.hidden(in.Key) })
 	}
@@ -246,9 +249,11 @@ func needsOf(r *desired.Resource, ordinal int) []desired.Need {
 	return r.Needs
 }
 
+const minPlans = 20
+
 // maxPlans is far more than a spec can need, even if each plan gets one replica further.
 func maxPlans(spec *desired.Spec) int {
-	n := 20
+	n := minPlans
 	for r := range spec.All() {
 		n += 10 * max(size(&r), 1)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -34,46 +33,6 @@ type Simulation struct {
 	Runs int
 }
 
-// A Promise is what a plan must keep in every run.
-type Promise uint8
-
-// The promises.
-const (
-	NotRefused Promise = iota + 1
-	Permitted
-	InOrder
-	WithinBudget
-	Converges
-)
-
-// String returns the promise as a sentence.
-func (p Promise) String() string {
-	return map[Promise]string{
-		NotRefused:   "no operation is refused",
-		Permitted:    "nothing is touched or destroyed without permission",
-		InOrder:      "what a resource needs comes first",
-		WithinBudget: "budgets are kept",
-		Converges:    "it converges",
-	}[p]
-}
-
-// A BrokenPromiseError says how a simulated run went wrong.
-type BrokenPromiseError struct {
-	Promise Promise
-	Err     error
-	Seed    uint64
-	Run     int
-	History []string // the plans, and the operations in the order in which they ran
-}
-
-// Error gives the promise, the seed and the history.
-func (e *BrokenPromiseError) Error() string {
-	return fmt.Sprintf("broken promise: %s: %v\nseed %d, run %d:\n%s", e.Promise, e.Err, e.Seed, e.Run, strings.Join(e.History, "\n"))
-}
-
-// Unwrap returns Err.
-func (e *BrokenPromiseError) Unwrap() error { return e.Err }
-
 // A mishap is what goes wrong in a run.
 type mishap struct {
 	at    int  // the operation of the first plan, by ID
@@ -84,6 +43,10 @@ type mishap struct {
 // Run returns a [*BrokenPromiseError] for the first run that breaks a promise,
 // or the error of a case that cannot be planned.
 func (sim Simulation) Run(c Case) error {
+	if c.Replay != "" {
+		_, err := Exploration{}.Run(c)
+		return err
+	}
 	s, err := prepare(c)
 	if err != nil {
 		return err
@@ -105,10 +68,13 @@ func (sim Simulation) Run(c Case) error {
 		if promise, err := r.converge(); err != nil && promise == 0 {
 			return err
 		} else if err != nil {
-			return &BrokenPromiseError{promise, err, sim.Seed, i + 1, r.history()}
+			return &BrokenPromiseError{Promise: promise, Err: err, Seed: sim.Seed, Run: i + 1, History: r.history()}
 		}
 	}
-	return nil
+	if c.Mishaps {
+		_, err = Exploration{Seed: sim.Seed}.Run(c)
+	}
+	return err
 }
 
 // A run is one way from the world of a case to its last plan.
@@ -125,38 +91,6 @@ type run struct {
 	// What the next snapshot shows in place of the world, and lists as issued.
 	cached []observe.Instance
 	issued []observe.Issued
-}
-
-// keepsakes are what one run leaves to the next, so that little is done or allocated twice.
-type keepsakes struct {
-	runtime  stage
-	audit    audit
-	events   []event
-	runnable []plan.Operation
-	rests    [2]rest // the latest, first
-}
-
-// A rest is a world of the model for which the plan was empty.
-type rest struct {
-	world []observe.Instance
-	plan  *plan.Plan
-}
-
-// restAt returns the empty plan of a world that was as the model is now, but for
-// its versions. Most runs end alike, and a version means nothing to an empty plan.
-func (k *keepsakes) restAt(m *model) *plan.Plan {
-	for _, r := range k.rests {
-		same := r.plan != nil && len(r.world) == len(m.items)
-		for i := 0; same && i < len(m.items); i++ {
-			was, now := &r.world[i], &m.items[i]
-			was.Version = now.Version
-			same = now.HealthVersion == "" && was.Health == now.Health && reflect.DeepEqual(was, now)
-		}
-		if same {
-			return r.plan
-		}
-	}
-	return nil
 }
 
 // An event is a new plan, or an operation and what became of it.
@@ -274,7 +208,7 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 	if p.Len() == 0 {
 		return 0, nil
 	}
-	r.audit.watch(r.scenario, r.runtime, p, r.seen)
+	r.audit.watch(r.scenario, r.runtime, dossierOf(p), r.seen)
 	w, runnable := p.Walk(), r.runnable[:0]
 	defer func() { r.runnable = runnable }()
 	var writes []write
@@ -314,6 +248,11 @@ func (r *run) walk(p *plan.Plan) (Promise, error) {
 		}
 		if promise, err := r.audit.step(op); err != nil {
 			return promise, fmt.Errorf("%v: %w", op, err)
+		}
+		if r.Invariant != nil {
+			if err := r.Invariant(op, r.runtime.Observe()); err != nil {
+				return InvariantHolds, err
+			}
 		}
 		if op.ID == r.at && r.crash || r.rough && r.random.IntN(10) == 0 {
 			*note, r.eventful = "(then a crash)", true

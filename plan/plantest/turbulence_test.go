@@ -133,7 +133,7 @@ func (t *turbulence) pass() (p *plan.Plan, eventful bool, err error) {
 
 func (t *turbulence) walk(p *plan.Plan) (eventful bool, _ error) {
 	var a audit
-	a.watch(t.scenario, stage{t.model.runtime(), t.model}, p, append([]observe.Instance{}, t.views[0]...))
+	a.watch(t.scenario, stage{t.model.runtime(), t.model}, dossierOf(p), append([]observe.Instance{}, t.views[0]...))
 	do := plan.Tracked(&t.tracker, func() time.Time { return t.now }, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 		done, err := t.model.do(ctx, op)
 		if err == nil && !op.BestEffort && t.oneIn(12) {

@@ -13,28 +13,50 @@ import (
 type audit struct {
 	*scenario
 	stage
-	plan          *plan.Plan
+	dossier
 	seen, start   world      // the world as the plan saw it, and as it was
 	before, after world      // around the step
 	revisions     []revision // that lead from start to before
 	put           map[desired.Key]bool
 	done          map[int]bool // by ID
+}
 
-	// What is known of the plan, as far as it has been needed.
+// A dossier is what audits ask about a plan, worked out when it is first needed.
+type dossier struct {
 	held       func() []plan.Hold
 	operations func() map[desired.Key][]plan.Operation
 	inFlight   func() bool
 }
 
+func dossierOf(p *plan.Plan) (d dossier) {
+	d.held = sync.OnceValue(p.Held)
+	d.operations = sync.OnceValue(func() map[desired.Key][]plan.Operation {
+		byKey := map[desired.Key][]plan.Operation{}
+		for op := range p.Operations() {
+			byKey[op.Key] = append(byKey[op.Key], op)
+		}
+		return byKey
+	})
+	d.inFlight = sync.OnceValue(func() bool {
+		for op := range p.Operations() {
+			if op.Until == plan.UntilSeen {
+				return true
+			}
+		}
+		return false
+	})
+	return d
+}
+
 // watch starts on a plan, which saw the world as it is unless seen says otherwise.
 // It uses the memory of the last one.
-func (a *audit) watch(s *scenario, on stage, p *plan.Plan, seen []observe.Instance) {
+func (a *audit) watch(s *scenario, on stage, d dossier, seen []observe.Instance) {
 	if a.put == nil {
 		a.put, a.done = map[desired.Key]bool{}, map[int]bool{}
 	}
 	clear(a.put)
 	clear(a.done)
-	if a.scenario, a.stage, a.plan, a.revisions = s, on, p, a.revisions[:0]; a.model == nil {
+	if a.scenario, a.stage, a.dossier, a.revisions = s, on, d, a.revisions[:0]; a.model == nil {
 		a.start = world{items: on.Observe()}
 		a.before = a.start
 	} else {
@@ -43,22 +65,6 @@ func (a *audit) watch(s *scenario, on stage, p *plan.Plan, seen []observe.Instan
 	if a.seen = a.start; seen != nil {
 		a.seen = world{items: seen}
 	}
-	a.held = sync.OnceValue(p.Held)
-	a.operations = sync.OnceValue(func() map[desired.Key][]plan.Operation {
-		byKey := map[desired.Key][]plan.Operation{}
-		for op := range p.Operations() {
-			byKey[op.Key] = append(byKey[op.Key], op)
-		}
-		return byKey
-	})
-	a.inFlight = sync.OnceValue(func() bool {
-		for op := range p.Operations() {
-			if op.Until == plan.UntilSeen {
-				return true
-			}
-		}
-		return false
-	})
 }
 
 // A revision is what a step left at a position of the model.

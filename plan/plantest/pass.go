@@ -1,0 +1,235 @@
+package plantest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A pass is what a controller made of one view. It never changes.
+type pass struct {
+	*scenario            // with the spec and the options of the pass
+	plan      *plan.Plan // nil if there was no spec
+	err       error      // the controller's own
+	wrap      func(plan.Func) plan.Func
+	dossier   dossier
+	outline   func() []sketch
+}
+
+// walking is the state of a story within a pass.
+type walking struct {
+	walk     *plan.Walk
+	runnable []plan.Operation // by ID; none between passes
+	do       plan.Func
+	fate     moveKind // of the operation in hand
+	audit    audit
+	ended    map[int]plan.State // by ID
+	made     map[slot]string    // the ids of what the pass has created
+
+	view, began *sight // the world as the pass saw it, and as it was
+	misled      bool   // the world is not as the plan believes, so the runtime may well refuse it
+	disturbed   bool   // the pass met a mishap or a new input, and so another must follow
+	operated    bool
+	wrote       bool
+}
+
+func (s *story) isWalking() bool { return len(s.runnable) > 0 }
+
+func (s *story) lastPass() *pass { return s.passes[len(s.passes)-1] }
+
+// beginPass has the controller read the input and the world, as a move says, and plan.
+func (s *story) beginPass(m move) {
+	edition, view := s.read(m)
+	var p *pass
+	if n := len(s.passes); n < len(s.known) {
+		p = s.known[n]
+	} else if p = s.decide(edition, view); s.over {
+		return
+	}
+	s.passes, s.restarted = append(s.passes, p), false
+	s.walking = walking{
+		runnable: s.runnable, audit: s.audit, view: view, began: s.world,
+		misled: view != s.world, disturbed: m != onward,
+	}
+	if p.plan != nil {
+		if s.wish = p; s.model != nil {
+			s.model.scenario, s.model.serving = p.scenario, p.spec
+		}
+	}
+	if p.plan != nil && p.plan.Len() > 0 {
+		s.walk, s.do, s.ended, s.made = p.plan.Walk(), s.carryOut, map[int]plan.State{}, map[slot]string{}
+		if p.wrap != nil {
+			s.do = p.wrap(s.do)
+		}
+		s.audit.watch(p.scenario, s.stage, p.dossier, nil)
+	}
+	s.gather()
+}
+
+func (s *story) decide(edition int, view *sight) *pass {
+	// A controller asks for an id that is not listed, and that answer does not lag.
+	gone := slices.DeleteFunc(s.goneFrom(view.instances), func(id string) bool {
+		return (&world{items: s.world.instances}).find(plan.Target{InstanceID: id}) != nil
+	})
+	snapshot, err := s.snapshotWith(view.instances, gone)
+	if err != nil {
+		s.breaks(Converges, err)
+		return nil
+	}
+	p := &pass{scenario: new(*s.explorer.scenario)}
+	if len(s.passes) == 0 {
+		snapshot = snapshot.WithIssued(s.Issued...)
+	} else {
+		p.Options.Force, p.Options.Rewrite = nil, nil // those would never end
+	}
+	if s.isFixed() {
+		p.plan, err = p.Build(p.spec, snapshot, p.Options)
+	} else {
+		if s.logic == nil {
+			s.logic = s.start()
+		}
+		if e := s.agenda[edition]; s.remembers {
+			s.remember(mix(hashOf(e), hashOf(s.agenda.generation(edition)), view.exactly()))
+		}
+		var intent Intent
+		intent, p.err = s.logic(Pass[int]{s.agenda[edition].input, s.agenda.generation(edition), s.agenda[edition].event == ownerDeleted, snapshot, s.clock})
+		if p.err != nil || intent.Spec == nil {
+			return p
+		}
+		p.spec, p.relations, p.Options, p.granted, p.wrap = intent.Spec, relationsOf(intent.Spec), intent.Options, nil, intent.Wrap
+		err = p.approve(cmp.Or(intent.Snapshot, snapshot))
+		p.plan = p.first
+	}
+	if err != nil {
+		s.breaks(Converges, fmt.Errorf("there is no plan: %w", err))
+	}
+	p.dossier, p.outline = dossierOf(p.plan), sync.OnceValue(p.sketches)
+	return p
+}
+
+// gather collects the operations that may start, and ends the pass if there are none.
+func (s *story) gather() {
+	for s.walk != nil {
+		op, ok := s.walk.Next()
+		if !ok {
+			break
+		}
+		s.runnable = append(s.runnable, op)
+		for i := len(s.runnable) - 1; i > 0 && s.runnable[i-1].ID > op.ID; i-- {
+			s.runnable[i-1], s.runnable[i] = s.runnable[i], s.runnable[i-1]
+		}
+	}
+	if !s.isWalking() && !s.over {
+		s.endPass()
+	}
+}
+
+func (s *story) operate(m move) {
+	op := s.runnable[m.which]
+	s.runnable, s.fate, s.operated = slices.Delete(s.runnable, m.which, m.which+1), m.kind, true
+	done, err := s.do(background, op)
+	s.ended[op.ID] = s.walk.Finish(op, done, err)
+	if op.Action == plan.Create {
+		s.made[slot{op.Key, op.Ordinal}] = done.ID
+	}
+	if s.lastPass().wrap != nil {
+		s.remember(mix(hashOf(op.ID), hashOf(s.ended[op.ID]), hashOf([...]string{done.ID, done.Version})))
+	}
+	s.gather()
+}
+
+// carryOut is the runtime as the controller meets it.
+func (s *story) carryOut(ctx context.Context, op plan.Operation) (plan.Done, error) {
+	if s.fate == failOutright {
+		s.disturbed = true
+		if op.Action == plan.Await {
+			s.tellOperation(&op, "it is not so yet")
+			return plan.Done{}, plan.NotYet(0)
+		}
+		s.tellOperation(&op, "that fails")
+		return plan.Done{}, errFailed
+	}
+	before := s.world
+	done, err := s.Do(ctx, op)
+	lost := s.look(life{born: s.sawEdition, misbegotten: s.misled || s.sawEdition < s.now})
+	switch {
+	case err != nil && s.fate == loseReply:
+		s.discard() // there is no write whose reply could be lost
+		return done, err
+	case isNotYet(err):
+		return done, err
+	case err != nil:
+		if s.tellOperation(&op, "that is refused: "+err.Error()); !s.misled && !op.BestEffort {
+			s.breaks(NotRefused, fmt.Errorf("%v: %w", op, err))
+		}
+		return done, err
+	case op.Action == plan.Await:
+		s.awaited(before)
+	case op.Action != plan.Run:
+		s.wrote, s.lastWrite = true, moment{s.now, before}
+	}
+	if s.fate == loseReply {
+		s.tellOperation(&op, "it is told of an error, though the write has landed")
+		s.disturbed, done, err = true, plan.Done{}, errReplyLost
+	} else {
+		s.tellOperation(&op, "")
+	}
+	s.judgeOperation(&op, lost)
+	return done, err
+}
+
+var notYetType = reflect.TypeOf(plan.NotYet(0))
+
+// isNotYet reports whether err is [plan.NotYet], with whatever delay.
+func isNotYet(err error) bool {
+	return err != nil && errors.As(err, reflect.New(notYetType).Interface())
+}
+
+const (
+	// Time passes once a pass finds nothing to do, and otherwise after this many.
+	maxHastyPasses = 4
+
+	// A controller that has done nothing for this many passes is at rest, even if time still changes the world.
+	maxIdlePasses = 10
+
+	// The story of a controller that never comes to rest shows this many passes.
+	passesOfALoop = 3
+)
+
+func (s *story) endPass() {
+	if s.calmPasses++; s.disturbed {
+		s.calmPasses, s.idlePasses = 0, 0
+		return
+	}
+	if s.wrote || s.world != s.began {
+		s.idlePasses = 0
+		if s.hastyPasses++; s.hastyPasses >= maxHastyPasses {
+			s.passTime(false)
+		}
+		if limit := s.wish.passLimit(s.calmPasses); s.calmPasses > limit {
+			s.cutLoop(len(s.passes) - s.calmPasses + passesOfALoop)
+			s.breaks(Converges, fmt.Errorf("there is still work after %d plans", limit))
+		}
+		return
+	}
+	// Time may have changed what a fake or a memory does not show, so those get one more pass.
+	ripened, hidden := s.passTime(false), s.model == nil || s.remembers
+	if s.idlePasses++; !ripened && (!hidden || s.idlePasses > 1) || s.idlePasses >= maxIdlePasses {
+		s.atRest, s.idlePasses = true, 0
+		s.judgeRest()
+	}
+}
+
+// passLimit returns how many passes in a row may have work. It spares itself the count while there are few.
+func (p *pass) passLimit(passes int) int {
+	if passes <= minPlans {
+		return minPlans
+	}
+	return maxPlans(p.spec)
+}
