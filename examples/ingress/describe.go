@@ -63,8 +63,21 @@ func describe(adapter *kube.Adapter, in inputs) (situation, error) {
 	snapshot, snapshotErr := adapter.Snapshot(in.ingresses)
 
 	// No routes is a wish like any other, but unknown routes are not: then nothing is pruned.
-	options := plan.Options{Owner: in.ingresses.Owner.Name, Prune: fault == nil, AllowEmpty: true}
+	options := plan.Options{Owner: in.ingresses.Owner.Name, Generation: generationOf(in.service), Prune: fault == nil, AllowEmpty: true}
 	return situation{spec, snapshot, options, fault}, errors.Join(specErr, snapshotErr)
+}
+
+// generationOf fences off an old Service, which would prune the routes that a later one has added.
+// A Service has no generation, but its resource version rises with each change.
+func generationOf(service *corev1.Service) observe.Generation {
+	if service == nil {
+		return observe.Generation{}
+	}
+	version, err := strconv.ParseInt(service.ResourceVersion, 10, 64)
+	if err != nil || version < 1 {
+		return observe.Generation{}
+	}
+	return observe.Generation{ID: string(service.UID), Number: version}
 }
 
 func isApplication(d *appsv1.Deployment) bool {

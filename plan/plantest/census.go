@@ -2,7 +2,6 @@ package plantest
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
@@ -18,7 +17,9 @@ type slot struct {
 
 func slotOf(in *observe.Instance) slot { return slot{in.Key, in.Ordinal} }
 
-func (s slot) String() string { return plan.Target{Key: s.key, Ordinal: s.ordinal}.String() }
+func (s slot) target() plan.Target { return plan.Target{Key: s.key, Ordinal: s.ordinal} }
+
+func (s slot) String() string { return s.target().String() }
 
 func (s slot) compare(other slot) int {
 	return cmp.Or(s.key.Compare(other.key), cmp.Compare(s.ordinal, other.ordinal))
@@ -30,7 +31,8 @@ type life struct {
 	id          string
 	serial      int  // in order of birth
 	born        int  // the edition that it was made for, or -1 if it was there at the start
-	misbegotten bool // by a plan that was wrong about the world, or behind the input
+	misbegotten bool // by a plan that was wrong about the world
+	late        bool // by a plan that was behind the input
 }
 
 // A sight is the world at one time. It never changes, and an unchanged world keeps its sight.
@@ -119,17 +121,20 @@ func (s *story) look(newborn life) []loss {
 	return s.losses[known:]
 }
 
-// sameInstances looks at what a write is most likely to move before it compares the rest.
 func sameInstances(a, b []observe.Instance) bool {
-	if len(a) != len(b) {
-		return false
+	same := len(a) == len(b)
+	for i := 0; same && i < len(a); i++ {
+		same = a[i].Version == b[i].Version
 	}
-	for i := range a {
-		if a[i].Version != b[i].Version || a[i].Phase != b[i].Phase || a[i].Health != b[i].Health || a[i].Record != b[i].Record {
-			return false
-		}
+	return same && allAlike(a, b)
+}
+
+func allAlike(a, b []observe.Instance) bool {
+	same := len(a) == len(b)
+	for i := 0; same && i < len(a); i++ {
+		same = alike(&a[i], &b[i])
 	}
-	return len(a) == 0 || reflect.DeepEqual(a, b)
+	return same
 }
 
 // A finder finds instances in an earlier list, in which most have the same place.

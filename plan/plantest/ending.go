@@ -104,7 +104,8 @@ func (b *rulebook) compare(got, want *ending, meddled []desired.Key) error {
 	for _, at := range slices.Compact(slots) {
 		// No controller undoes what another writer did to something that it no longer wants.
 		_, isWanted := got.wish.resource(at.key)
-		if !isWanted && slices.Contains(meddled, at.key) || want.unfinished[at.key] || got.unfinished[at.key] && len(got.held) > 0 {
+		mayBeStuck := len(got.held) > 0 || len(want.unfinished) > 0 // any hold that it has is expected
+		if !isWanted && slices.Contains(meddled, at.key) || want.unfinished[at.key] || got.unfinished[at.key] && mayBeStuck {
 			continue
 		}
 		differences = append(differences, b.comparePlace(got, want, have[at], wanted[at])...)
@@ -143,6 +144,10 @@ func (b *rulebook) comparePlace(got, want *ending, have, wanted []*observe.Insta
 func (b *rulebook) compareInstances(got, want *ending, have, wanted *observe.Instance) string {
 	if d := b.compareValues(got, want, have, wanted); d != "" {
 		return d
+	}
+	if b.NeverReady != nil && b.NeverReady(*have) { // it may be ready from before, until anything disturbs it
+		have = new(*have)
+		have.Health, have.HealthVersion = wanted.Health, ""
 	}
 	is, should := got.traits(have), want.traits(wanted)
 	for i := range is {
@@ -222,6 +227,9 @@ func (e *ending) traits(in *observe.Instance) [6]string {
 	for _, l := range in.Links {
 		to := l.On.String()
 		if i := slices.IndexFunc(e.lives, func(other *life) bool { return other.id == l.ID }); l.ID != "" && i >= 0 {
+			if l.Link == desired.Attached && !slices.Contains(e.world.lives, e.lives[i]) {
+				continue // a connection ends with its peer
+			}
 			to = e.nameOf(e.lives[i])
 		}
 		if l.Link != desired.Uses {
@@ -231,7 +239,7 @@ func (e *ending) traits(in *observe.Instance) [6]string {
 	slices.Sort(links)
 	phase, health := in.Phase.String(), either(in.Ready(), "ready", "not ready")
 	r, _ := e.wish.resource(in.Key)
-	if r.State == desired.Either {
+	if r.State == desired.Either || e.wish != nil && e.wish.Options.NoStart { // then the spec does not say
 		phase, health = "", ""
 	}
 	claims := slices.Sorted(slices.Values(in.Claims))

@@ -99,11 +99,11 @@ func (e Exploration) Run(subject Subject) (Coverage, error) {
 	case failed.promise == 0:
 		return coverage, failed.err
 	}
-	again := x.follow(failed.tape)
+	again, cues := x.follow(failed.tape)
 	if again.promise != failed.promise || len(failed.tape) == 0 && failed.promise.needsCalmRun() {
 		return coverage, fmt.Errorf("%w; the first time, %w", errNotRepeatable, failed.err)
 	}
-	return coverage, x.shrink(again).failure()
+	return coverage, x.shrink(again, cues).failure()
 }
 
 // An explorer tells the stories of one program.
@@ -117,18 +117,18 @@ func newExplorer(g *program) *explorer {
 	return &explorer{program: g, rules: rulebook{scenario: g.scenario}, calmRuns: map[string]*story{}}
 }
 
-// follow runs a story to its end. It takes each turn of a tape as soon as that is
-// due and possible, so that a tape still means something after it has been cut.
-func (x *explorer) follow(t tape) *story {
-	s := x.newStory()
-	for !s.over {
+// follow runs the story of a tape to its end, and returns it with its cues. It is void if the tape does not fit.
+func (x *explorer) follow(t tape) (s *story, cues []cue) {
+	for s = x.newStory(); !s.over; {
 		m := onward
-		if len(t) > 0 && t[0].at <= s.turns && s.offers(t[0].move) {
+		if len(t) > 0 && t[0].at == s.turns && s.offers(t[0].move) {
 			m, t = t[0].move, t[1:]
 		}
+		cues = append(cues, s.cueFor(m))
 		s.take(m)
 	}
-	return s
+	s.void = s.void || len(t) > 0
+	return s, cues
 }
 
 func (x *explorer) replay(text string) error {
@@ -136,8 +136,8 @@ func (x *explorer) replay(text string) error {
 	if err != nil {
 		return err
 	}
-	s := x.follow(t)
-	if s.err == nil && (s.void || len(s.tape) < len(t)) {
+	s, _ := x.follow(t)
+	if s.err == nil && s.void {
 		return fmt.Errorf("the story %q no longer fits the case: clear Replay, and explore it again", text)
 	}
 	return s.failure()

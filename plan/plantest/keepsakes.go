@@ -1,8 +1,6 @@
 package plantest
 
 import (
-	"reflect"
-
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
@@ -13,7 +11,7 @@ type keepsakes struct {
 	audit    audit
 	events   []event
 	runnable []plan.Operation
-	rests    [2]rest // the latest, first
+	rests    [3]rest // the last to be of use, first
 }
 
 // A rest is a world of the model for which the plan was empty.
@@ -22,18 +20,19 @@ type rest struct {
 	plan  *plan.Plan
 }
 
+// keepRest keeps the empty plan of the model as it is, in place of the least useful one.
+func (k *keepsakes) keepRest(m *model, p *plan.Plan) {
+	last := &k.rests[len(k.rests)-1]
+	last.world, last.plan = append(last.world[:0], m.items...), p
+}
+
 // restAt returns the empty plan of a world that was as the model is now, but for
 // its versions. Most runs end alike, and a version means nothing to an empty plan.
 func (k *keepsakes) restAt(m *model) *plan.Plan {
-	for _, r := range k.rests {
-		same := r.plan != nil && len(r.world) == len(m.items)
-		for i := 0; same && i < len(m.items); i++ {
-			was, now := &r.world[i], &m.items[i]
-			was.Version = now.Version
-			same = now.HealthVersion == "" && was.Health == now.Health && was.Record == now.Record
-		}
-		same = same && reflect.DeepEqual(r.world, m.items)
-		if same {
+	for i, r := range k.rests {
+		if r.plan != nil && allAlike(r.world, m.items) {
+			copy(k.rests[1:i+1], k.rests[:i])
+			k.rests[0] = r
 			return r.plan
 		}
 	}

@@ -12,8 +12,8 @@ import (
 type move struct {
 	kind moveKind
 
-	// which is the place of an operation among the runnable ones, or of an instance
-	// in the world. For readOld it is that of an edition in the agenda, and moment
+	// which is the ID of an operation, or the place of an instance in
+	// the world. For readOld it is that of an edition in the agenda, and moment
 	// that of a world in the past; those count from 1, as 0 is the present.
 	which, moment int
 
@@ -58,7 +58,7 @@ func (s *story) offers(m move) bool { return slices.Contains(s.moves(true), m) }
 // mishaps, those are the moves that cost nothing.
 func (s *story) moves(mishaps bool) (moves []move) {
 	for i := 1; i < len(s.runnable); i++ {
-		moves = append(moves, move{kind: runOther, which: i})
+		moves = append(moves, move{kind: runOther, which: s.runnable[i].ID})
 	}
 	if s.Mishaps && !s.isWalking() {
 		moves = append(moves, s.oldViews(mishaps)...)
@@ -76,8 +76,8 @@ func (s *story) moves(mishaps bool) (moves []move) {
 	offer(crash, 0, s.isWalking() && s.operated || !s.isWalking() && len(s.passes) > 0 && !s.restarted && (s.remembers || s.Mishaps))
 	for i := range s.runnable {
 		op := &s.runnable[i]
-		offer(failOutright, i, s.remembers)
-		offer(loseReply, i, s.Mishaps && op.Action != plan.Await && !op.BestEffort)
+		offer(failOutright, op.ID, s.remembers)
+		offer(loseReply, op.ID, s.Mishaps && op.Action != plan.Await && !op.BestEffort)
 	}
 	if !s.Mishaps {
 		return moves
@@ -101,11 +101,12 @@ func (s *story) moves(mishaps bool) (moves []move) {
 func (s *story) fits(m move) bool {
 	switch m.kind {
 	case runOther, failOutright, loseReply:
-		return m.which < len(s.runnable)
+		return s.runnableAt(m.which) >= 0
 	case editBehind, deleteBehind:
 		return m.which < len(s.world.instances)
 	case readOld:
-		return !s.isWalking() && m.which <= s.now && m.moment <= len(s.oldWorlds())
+		return !s.isWalking() && m.which <= s.now && m.moment <= len(s.oldWorlds()) &&
+			(m.lagging == 0 || m.lagging <= len(s.oldWorlds()[m.moment-1].world.kindsApartFrom(s.world)))
 	case hurryInput:
 		return s.now+1 < len(s.agenda)
 	case changeBack:
@@ -123,6 +124,8 @@ func (s *story) take(m move) {
 	}()
 	if m != onward {
 		s.tape, s.mishaps = append(slices.Clip(s.tape), turn{s.turns, m}), s.mishaps+s.cost(m)
+	}
+	if m != onward && m.kind != runOther {
 		s.calmPasses = 0
 	}
 	s.turns++
@@ -132,7 +135,7 @@ func (s *story) take(m move) {
 	case goOnward:
 		s.goOn(wasAtRest)
 	case runOther, failOutright, loseReply:
-		s.operate(m)
+		s.operate(s.runnableAt(m.which), m.kind)
 	case crash:
 		s.crash()
 	case readOld:
@@ -158,7 +161,7 @@ func (s *story) take(m move) {
 func (s *story) goOn(atRest bool) {
 	switch {
 	case s.isWalking():
-		s.operate(onward)
+		s.operate(0, goOnward)
 	case !atRest:
 		s.beginPass(onward)
 	case s.now+1 < len(s.agenda):

@@ -21,7 +21,8 @@ func (s *story) isExposed(in *observe.Instance) bool {
 	}
 	r, wanted := s.wish.spec.Get(in.Key)
 	o := &s.wish.Options
-	return wanted && r.Mode == desired.Managed && r.Leave == nil && present(in) && !in.Temporary && !in.Fenced && !s.hidden(in.Key) &&
+	mayBeLeftBehind := r.Retain && r.Replicas != nil || s.kind(in.Key.Kind).Dispose != nil
+	return wanted && !mayBeLeftBehind && r.Mode == desired.Managed && r.Leave == nil && present(in) && !in.Temporary && !in.Fenced && !s.hidden(in.Key) &&
 		!o.Destroy && !slices.Contains(o.Leave, in.Key) && !slices.Contains(o.Keep, in.Key) &&
 		(len(o.Targets) == 0 || slices.Contains(o.Targets, in.Key)) && (o.OwnsAll || ownerOf(in) == o.Owner)
 }

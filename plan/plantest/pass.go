@@ -82,7 +82,7 @@ func (s *story) decide(edition int, view *sight) *pass {
 		s.breaks(Converges, err)
 		return nil
 	}
-	p := &pass{scenario: new(*s.explorer.scenario)}
+	p := &pass{scenario: new(*s.scenario)}
 	if len(s.passes) == 0 {
 		snapshot = snapshot.WithIssued(s.Issued...)
 	} else {
@@ -130,9 +130,19 @@ func (s *story) gather() {
 	}
 }
 
-func (s *story) operate(m move) {
-	op := s.runnable[m.which]
-	s.runnable, s.fate, s.operated = slices.Delete(s.runnable, m.which, m.which+1), m.kind, true
+// runnableAt returns the place of an operation among the runnable ones, or -1.
+func (s *story) runnableAt(id int) int {
+	for i := range s.runnable {
+		if s.runnable[i].ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s *story) operate(i int, fate moveKind) {
+	op := s.runnable[i]
+	s.runnable, s.fate, s.operated = slices.Delete(s.runnable, i, i+1), fate, true
 	done, err := s.do(background, op)
 	s.ended[op.ID] = s.walk.Finish(op, done, err)
 	if op.Action == plan.Create {
@@ -157,7 +167,7 @@ func (s *story) carryOut(ctx context.Context, op plan.Operation) (plan.Done, err
 	}
 	before := s.world
 	done, err := s.Do(ctx, op)
-	lost := s.look(life{born: s.sawEdition, misbegotten: s.misled || s.sawEdition < s.now})
+	lost := s.look(life{born: s.sawEdition, misbegotten: s.misled, late: s.sawEdition < s.now})
 	switch {
 	case err != nil && s.fate == loseReply:
 		s.discard() // there is no write whose reply could be lost
@@ -175,7 +185,7 @@ func (s *story) carryOut(ctx context.Context, op plan.Operation) (plan.Done, err
 		s.wrote, s.lastWrite = true, moment{s.now, before}
 	}
 	if s.fate == loseReply {
-		s.tellOperation(&op, "it is told of an error, though the write has landed")
+		s.tellOperation(&op, "gets an error although the write has landed")
 		s.disturbed, done, err = true, plan.Done{}, errReplyLost
 	} else {
 		s.tellOperation(&op, "")

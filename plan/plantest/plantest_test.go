@@ -117,6 +117,10 @@ func TestSimulationCatchesACarelessPlanner(t *testing.T) {
 		require.ErrorAs(t, plantest.Simulation{}.Run(c.Case), &broken, c.says)
 		assert.Equal(t, c.promise, broken.Promise, c.says)
 		assert.ErrorContains(t, broken, c.says)
+
+		broken = story(t, c.Case)
+		assert.Equal(t, c.promise, broken.Promise, c.says)
+		assert.ErrorContains(t, broken, c.says)
 	}
 }
 

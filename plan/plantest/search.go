@@ -142,7 +142,8 @@ func (q *searcher) retrace(l lead) *story {
 
 // sample tells random stories until one fails, and returns how many it told.
 func (x *explorer) sample(e Exploration) (int, *story) {
-	samples, turns := max(e.States/statesPerSample, 1), x.follow(nil).turns
+	calm, _ := x.follow(nil)
+	samples, turns := max(e.States/statesPerSample, 1), max(calm.turns, 1)
 	for i := range samples {
 		random := rand.New(rand.NewPCG(e.Seed, uint64(i)))
 		due := make([]int, min(e.Depth, turns)) // the turn of each mishap

@@ -33,6 +33,10 @@ type Simulation struct {
 	Runs int
 }
 
+// The runs without a mishap, and the rough ones, number half the operations each.
+// A large plan gets fewer unless Runs asks for them, as its other runs are in random orders too.
+const minExtraRuns, maxExtraRuns = 4, 16
+
 // A mishap is what goes wrong in a run.
 type mishap struct {
 	at    int  // the operation of the first plan, by ID
@@ -55,7 +59,11 @@ func (sim Simulation) Run(c Case) error {
 	for id := 1; id <= s.first.Len(); id++ {
 		mishaps = append(mishaps, mishap{at: id}, mishap{at: id, crash: true})
 	}
-	for range max(s.first.Len()/2, 4) {
+	extra := max(s.first.Len()/2, minExtraRuns)
+	if sim.Runs == 0 {
+		extra = min(extra, maxExtraRuns)
+	}
+	for range extra {
 		mishaps = append(mishaps, mishap{}, mishap{rough: true})
 	}
 	if random := rand.New(rand.NewPCG(sim.Seed, 0)); sim.Runs > 0 && sim.Runs < len(mishaps) {
@@ -187,8 +195,8 @@ func (r *run) nextPlan(n int, options plan.Options) (p *plan.Plan, err error) {
 		if p = r.restAt(m); p != nil {
 			break
 		}
-		if p, err = r.planFor(m.list(), nil, options); err == nil && p.Len() == 0 && p.Status() == plan.Converged {
-			r.rests = [...]rest{{slices.Clone(m.items), p}, r.rests[0]}
+		if p, err = r.planFor(m.current(), nil, options); err == nil && p.Len() == 0 && p.Status() == plan.Converged {
+			r.keepRest(m, p)
 		}
 	}
 	r.events = append(r.events, event{plan: p})
@@ -295,7 +303,9 @@ func issuedBy(op *plan.Operation, done plan.Done) observe.Issued {
 
 // lag has the next snapshot miss the last writes, and list them as issued.
 func (r *run) lag(missed []write) {
-	r.cached, r.issued = append([]observe.Instance{}, missed[0].before()...), nil
+	if r.cached, r.issued = missed[0].before(), nil; r.cached == nil {
+		r.cached = []observe.Instance{}
+	}
 	for _, w := range missed {
 		r.issued = append(r.issued, w.Issued)
 	}

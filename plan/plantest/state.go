@@ -59,19 +59,7 @@ func (e *entry) summarize() *summary {
 	}
 	in, record := e.Instance, recordOf(e.Instance)
 	e.summary = new(summary)
-	sum := hashOf(struct {
-		slot               slot
-		owner, ctrl, doubt string
-		lag                int64
-		wave               int8
-		phase              observe.Phase
-		health             observe.Health
-		role               observe.Role
-		flags              [7]bool
-	}{
-		slotOf(in), in.Owner, in.Controller, in.Doubt, in.Lag, in.Wave, in.Phase, in.Health, in.Role,
-		[...]bool{in.Temporary, in.Protected, in.Retained, in.Fenced, in.Links == nil, in.Claims == nil, in.HealthVersion == "" || in.HealthVersion == in.Version},
-	})
+	sum := hashOf(plainPart(in))
 	text := in.Record
 	if len(record.Links) > 0 {
 		for i := range record.Links {
@@ -138,7 +126,7 @@ func (s *story) states(withPast bool) (bare, full state) {
 	n := namer{}
 	bare = mix(n.hash(s.world), hashOf(s.agenda.String()), s.memory, hashOf([...]int{s.now, s.idlePasses}), hashOf([...]bool{s.atRest, len(s.passes) == 0}))
 	for _, e := range s.world.inOrder() {
-		bare = mix(bare, hashOf(life{born: e.born, misbegotten: e.misbegotten}))
+		bare = mix(bare, hashOf(life{born: e.born, misbegotten: e.misbegotten, late: e.late}))
 	}
 	for _, key := range s.meddled {
 		bare += hashOf(key)
@@ -187,13 +175,11 @@ func (p *pass) sketches() []sketch {
 		if op.Action != plan.Join {
 			record := recordOf(&observe.Instance{Record: op.Record})
 			k.content = mix(values[op.Key], hashOf(struct {
-				action                plan.Action
-				until                 plan.Condition
-				target, peer          slot
+				operationName
 				generation            observe.Generation
 				owner, unfollowed     string
 				temporary, bestEffort bool
-			}{op.Action, op.Until, slot{op.Key, op.Ordinal}, slot{op.Peer.Key, op.Peer.Ordinal}, record.Generation, record.Owner, record.Unfollowed, op.Temporary, op.BestEffort}))
+			}{nameOf(&op), record.Generation, record.Owner, record.Unfollowed, op.Temporary, op.BestEffort}))
 		}
 		sketches[op.ID-1] = k
 	}

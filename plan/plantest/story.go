@@ -34,7 +34,7 @@ type story struct {
 	verdicts
 
 	over    bool
-	void    bool // its last move turned out to be impossible
+	void    bool // one of its moves turned out to be impossible
 	promise Promise
 	err     error // without a promise, the story could not be run
 }

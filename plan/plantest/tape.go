@@ -8,7 +8,7 @@ import (
 )
 
 // A tape is all that sets one story apart: the turns at which it does not simply
-// go onward. The search, the sample, shrinking and replay all work on tapes.
+// go onward. It is written as the value of [Case.Replay].
 type tape []turn
 
 // A turn is a move, and how many came before it.

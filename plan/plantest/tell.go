@@ -77,14 +77,9 @@ var verbs = [...][2]string{
 
 // tellOperation notes an operation, and what went wrong with it if anything did.
 func (s *story) tellOperation(op *plan.Operation, but string) {
-	brief := struct {
-		action       plan.Action
-		until        plan.Condition
-		target, peer plan.Target
-		temporary    bool
-	}{op.Action, op.Until, op.Target, op.Peer, op.Temporary}
+	name, temporary := nameOf(op), op.Temporary
 	object := func() string {
-		op := plan.Operation{Action: brief.action, Until: brief.until, Target: brief.target, Peer: brief.peer, Write: plan.Write{Temporary: brief.temporary}}
+		op := plan.Operation{Action: name.action, Until: name.until, Target: name.target.target(), Peer: name.peer.target(), Write: plan.Write{Temporary: temporary}}
 		return strings.TrimPrefix(op.String(), op.Action.String()+" ")
 	}
 	if verb := verbs[op.Action]; but == "" {
@@ -139,7 +134,7 @@ func (s *story) tellOldView(edition int, view *sight) {
 
 func (s *story) tellTime(before, after *sight, hurried bool) {
 	s.deeds = append(s.deeds, deed{pass: len(s.passes), routine: !hurried, words: func() string {
-		return either(hurried, "Before the controller looks again, ", "Time passes, and ") + contrast(after, before, false) + "."
+		return either(hurried, "Before the controller looks again, ", "Time passes: ") + contrast(after, before, false) + "."
 	}})
 }
 

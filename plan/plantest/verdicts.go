@@ -48,7 +48,7 @@ func (s *story) judgeOperation(op *plan.Operation, lost []loss) {
 		return
 	}
 	for _, l := range lost {
-		clearsUp := l.Temporary || l.misbegotten || s.restsOnMeddled(l.Key)
+		clearsUp := l.Temporary || l.misbegotten || l.late || s.restsOnMeddled(l.Key)
 		if !clearsUp && s.peersOf(l) < s.calmRun(s.agenda).keeps(l, s.now) {
 			s.breaks(NothingLost, fmt.Errorf("%v is deleted", slotOf(l.Instance)))
 		}
@@ -59,7 +59,7 @@ func (s *story) judgeOperation(op *plan.Operation, lost []loss) {
 func (s *story) peersOf(l loss) (n int) {
 	place := s.wish.placeOf(l.slot)
 	for i, other := range s.world.lives {
-		if s.wish.placeOf(other.slot) == place && present(&s.world.instances[i]) && (other.born == l.born || other.slot != l.slot) {
+		if s.wish.placeOf(other.slot) == place && present(&s.world.instances[i]) && (other.born == l.born || other.misbegotten || other.slot != l.slot) {
 			n++
 		}
 	}
@@ -104,10 +104,11 @@ func (s *story) restsOnMeddled(key desired.Key) bool {
 func (s *story) judgeRest() {
 	last, now := s.lastPass(), s.agenda[s.now]
 	end := s.ending()
-	if err := last.err; err != nil || s.walk != nil && s.walk.Result().Err != nil {
-		if err == nil {
-			err = s.walk.Result().Err
-		}
+	err := last.err
+	if s.walk != nil {
+		err = s.walk.Result().Err
+	}
+	if err != nil {
 		s.breaks(Converges, fmt.Errorf("the controller still fails: %w", err))
 	}
 	for _, h := range end.held {

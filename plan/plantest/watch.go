@@ -1,6 +1,7 @@
 package plantest
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/reconplan/reconplan/desired"
@@ -84,7 +85,7 @@ func (w *world) revise(r *revision) {
 // as long as the audit watches this plan.
 func (a *audit) bookmark() func() []observe.Instance {
 	if items := a.before.items; a.model == nil {
-		return func() []observe.Instance { return items }
+		return func() []observe.Instance { return slices.Clone(items) }
 	}
 	n := len(a.revisions)
 	return func() []observe.Instance {
@@ -92,7 +93,7 @@ func (a *audit) bookmark() func() []observe.Instance {
 		for i := range n {
 			w.revise(&a.revisions[i])
 		}
-		return w.list()
+		return w.current()
 	}
 }
 
@@ -100,7 +101,7 @@ func (a *audit) bookmark() func() []observe.Instance {
 // that the operation broke, and how.
 func (a *audit) step(op plan.Operation) (Promise, error) {
 	if a.model == nil {
-		a.after = world{items: a.stage.Observe()}
+		a.after = world{items: a.Observe()}
 	} else {
 		a.after = a.model.world
 	}

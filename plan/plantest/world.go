@@ -3,6 +3,7 @@ package plantest
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
@@ -98,6 +99,16 @@ func (w *world) list() []observe.Instance {
 	return slices.DeleteFunc(slices.Clone(w.items), func(in observe.Instance) bool { return in.Phase == removed })
 }
 
+// current is like list, but the result may change with the world.
+func (w *world) current() []observe.Instance {
+	for i := range w.items {
+		if w.items[i].Phase == removed {
+			return w.list()
+		}
+	}
+	return w.items
+}
+
 // candidates yields the instances that may have a term, with their positions.
 func (w *world) candidates(t term) iter.Seq2[int, *observe.Instance] {
 	return func(yield func(int, *observe.Instance) bool) {
@@ -129,6 +140,33 @@ func is(in *observe.Instance, t plan.Target) bool {
 		return in.ID == t.InstanceID
 	}
 	return in.ID == "" && in.Key == t.Key && in.Ordinal == t.Ordinal
+}
+
+// plainPart returns the fields of an instance that can be compared as they are, but for its id and versions.
+func plainPart(in *observe.Instance) plainFields {
+	return plainFields{
+		slotOf(in), in.Owner, in.Controller, in.Doubt, in.Lag, in.Wave, in.Phase, in.Health, in.Role,
+		[...]bool{in.Temporary, in.Protected, in.Retained, in.Fenced, in.Links == nil, in.Claims == nil, in.HealthVersion == "" || in.HealthVersion == in.Version},
+	}
+}
+
+type plainFields struct {
+	slot                     slot
+	owner, controller, doubt string
+	lag                      int64
+	wave                     int8
+	phase                    observe.Phase
+	health                   observe.Health
+	role                     observe.Role
+	flags                    [7]bool
+}
+
+// alike reports whether two instances differ in nothing but their versions.
+func alike(a, b *observe.Instance) bool {
+	return a.ID == b.ID && a.Record == b.Record && plainPart(a) == plainPart(b) &&
+		slices.Equal(a.Links, b.Links) && slices.Equal(a.Claims, b.Claims) &&
+		reflect.DeepEqual(a.Value, b.Value) && reflect.DeepEqual(a.Applied, b.Applied) && reflect.DeepEqual(a.Data, b.Data) &&
+		(a.Outputs == b.Outputs || reflect.DeepEqual(a.Outputs, b.Outputs))
 }
 
 // find prefers the target's kind, where one object is listed under two.
