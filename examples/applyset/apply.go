@@ -52,7 +52,7 @@ type pass struct {
 }
 
 func (c *command) newApplier(ctx context.Context, manifests []manifest.Manifest) (*applier, error) {
-	reviewed, err := loadPlan(c.savedPlan)
+	reviewed, err := c.loadPlan()
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ func (c *command) plan(ctx context.Context) error {
 	if err := c.printPlan(d.plan); err != nil || c.out == "" {
 		return err
 	}
-	return savePlan(c.out, d.plan)
+	return c.savePlan(d.plan)
 }
 
 // decide makes a plan, and writes nothing.

@@ -3,44 +3,49 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/reconplan/reconplan/examples/internal/commandkey"
+	"github.com/reconplan/reconplan/examples/internal/planfile"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/saved"
 )
 
-func savePlan(path string, p *plan.Plan) error {
-	key, err := commandkey.Load()
-	if err != nil {
-		return err
-	}
-	data, err := saved.Marshal(p, saved.Options{Key: key, IgnoreVersions: true}) // any status write moves a version
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o666)
+// A reach is the flags that say which objects are read. With a narrower one, a reviewed prune would pass for done.
+type reach struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+	Prune     bool   `json:"prune,omitempty"`
 }
 
-// loadPlan returns nil if there is no path.
-func loadPlan(path string) (*saved.Plan, error) {
-	if path == "" {
-		return nil, nil
-	}
-	data, err := os.ReadFile(path)
+func (o *options) reach() reach { return reach{o.name, o.namespace, o.prune} }
+
+func (r reach) String() string {
+	return fmt.Sprintf("--name=%s --namespace=%s --prune=%t", r.Name, r.Namespace, r.Prune)
+}
+
+func (o *options) savePlan(p *plan.Plan) error {
+	key, err := commandkey.Load()
 	if err != nil {
-		return nil, err
+		return err
+	}
+	return planfile.Write(o.out, p, o.reach(), saved.Options{Key: key, IgnoreVersions: true}) // any status write moves a version
+}
+
+// loadPlan returns nil without --plan.
+func (o *options) loadPlan() (*saved.Plan, error) {
+	if o.savedPlan == "" {
+		return nil, nil
 	}
 	key, err := commandkey.Load()
 	if err != nil {
 		return nil, err
 	}
-	reviewed, err := saved.Unmarshal(data, key)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, commandkey.Explain(err))
+	reviewed, planned, err := planfile.Read[reach](o.savedPlan, key)
+	if err == nil && planned != o.reach() {
+		return nil, fmt.Errorf("%s was planned with %v, and not with %v", o.savedPlan, planned, o.reach())
 	}
-	return reviewed, nil
+	return reviewed, err
 }
 
 // widestPlan has every delete that the plan may come to have. A saved plan adds its approvals only in the check.

@@ -89,13 +89,14 @@ func refusesSavedPlan(s *story) {
 	refuses("create Job.batch/$NS/migrate", append(next, job), "--prune", "--plan", path)
 	refuses("damaged", next, "--prune", "--plan", file(s.T, text[:len(text)/2]))
 	refuses("damaged", next, "--prune", "--plan", file(s.T, strings.Replace(text, "green", "grey", 1)))
+	refuses("--prune=true, and not", next, "--plan", path)
 	refuses("no such file", next, "--prune", "--plan", path+".missing")
 
 	s.patch(settings, `{"data": {"colour": "blue"}}`)
 	refuses("update ConfigMap/$NS/settings: the live value has changed", next, "--prune", "--plan", path)
 
 	path, _ = s.review(next)
-	refuses("delete Service/$NS/web", next, "--prune", "--plan", path)
+	refuses("--prune=false, and not", next, "--prune", "--plan", path)
 
 	path, _ = s.review(next, "--prune")
 	require.NoError(s, s.Client.Delete(s.Context(), s.object(service)))

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/reconplan/reconplan/examples/internal/commandkey"
+	"github.com/reconplan/reconplan/examples/internal/planfile"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/saved"
@@ -30,7 +31,7 @@ func (c *command) carryOut(ctx context.Context) (err error) {
 		return err
 	}
 	if c.savedPlan != "" {
-		if r.reviewed, c.permissions, err = loadPlan(c.savedPlan, r.key); err != nil {
+		if r.reviewed, c.permissions, err = planfile.Read[permissions](c.savedPlan, r.key); err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,7 @@ func (r *reconciler) plan(ctx context.Context) error {
 	if err := r.print(p); err != nil || r.out == "" {
 		return err
 	}
-	return savePlan(r.out, p, r.permissions, r.key)
+	return planfile.Write(r.out, p, r.permissions, saved.Options{Key: r.key})
 }
 
 func (r *reconciler) why(ctx context.Context) error {

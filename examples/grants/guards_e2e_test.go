@@ -61,7 +61,7 @@ func TestE2EWhatWasNotReviewedIsRefused(t *testing.T) {
 		{edits: []string{"readers: [connect]", "readers: [all]"}, error: "update database-grant/shop/readers"},
 		{byHand: "ALTER ROLE readers CONNECTION LIMIT 9", undo: "ALTER ROLE readers CONNECTION LIMIT -1", error: "update role/readers: the live value has changed"},
 		{byHand: "CREATE ROLE intern", undo: "DROP ROLE intern", error: "create role/intern"},
-		{savedPlan: strings.Replace(reviewed, "{", `{"rewrite": ["role/owner"],`, 1), error: "update role/owner"},
+		{savedPlan: strings.Replace(reviewed, `"flags": {}`, `"flags": {"rewrite": ["role/owner"]}`, 1), error: "update role/owner"},
 		{savedPlan: strings.Replace(reviewed, "→ 3", "→ 4", 1), error: "damaged"},
 		{savedPlan: reviewed[:len(reviewed)/2], error: "damaged"},
 		{savedPlan: "{}", error: "damaged"},

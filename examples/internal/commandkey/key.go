@@ -67,11 +67,3 @@ func create(path string) error {
 	}
 	return errors.Join(err, os.Remove(draft.Name()))
 }
-
-// Explain adds the cure to an error that says that a saved plan has another key.
-func Explain(err error) error {
-	if errors.Is(err, saved.ErrKey) {
-		return fmt.Errorf("%w\nset %s to the key of the command that saved it", err, Variable)
-	}
-	return err
-}
