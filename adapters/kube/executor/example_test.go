@@ -42,14 +42,15 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, objec
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	owner := kube.OwnerName("Shop.example.com", req.Namespace, req.Name)
 	listing, listErr := r.executor.List(ctx, executor.Query{
-		Owner: kube.Owner{Name: req.Name}, Namespace: req.Namespace, Kinds: []kube.Object{&corev1.ConfigMap{}}, Spec: spec,
+		Owner: kube.Owner{Name: owner}, Namespace: req.Namespace, Kinds: []kube.Object{&corev1.ConfigMap{}}, Spec: spec,
 	})
 	snapshot, err := r.adapter.Snapshot(listing)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	p, err := r.planner.Build(spec, r.executor.Overlay(req.String(), snapshot), plan.Options{Owner: req.Name, Adopt: true, Prune: true})
+	p, err := r.planner.Build(spec, r.executor.Overlay(req.String(), snapshot), plan.Options{Owner: owner, Adopt: true, Prune: true})
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -58,7 +59,7 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, objec
 
 func Example() {
 	ctx, obsolete := context.Background(), configMap("obsolete", "red")
-	obsolete.Labels = map[string]string{"owner.reconplan/shop-operator": "shop"}
+	obsolete.Labels = map[string]string{"owner.reconplan/shop-operator": kube.OwnerName("Shop.example.com", "default", "shop")}
 	obsolete.Annotations = map[string]string{kube.ObjectAnnotation: "ConfigMap/default/obsolete"}
 	c := fake.NewClientBuilder().WithObjects(obsolete, configMap("settings", "red"), configMap("strangers", "red")).Build()
 
@@ -78,6 +79,6 @@ func Example() {
 	}
 	// Output:
 	// requeue after 0s
-	// settings map[owner.reconplan/shop-operator:shop]
+	// settings map[owner.reconplan/shop-operator:shop-jkkbohtishlp]
 	// strangers map[]
 }

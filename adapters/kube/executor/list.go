@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
@@ -21,6 +22,9 @@ import (
 // A Query says what to read for a plan.
 type Query struct {
 	Owner kube.Owner
+
+	// FormerOwners are listed too. Give plan.Options the same.
+	FormerOwners []string
 
 	// Kinds are listed, so that what has left the spec is found. Each is an empty object, such as
 	// &appsv1.Deployment{} or an unstructured one with its apiVersion and kind, and is read as that Go type.
@@ -47,9 +51,14 @@ func (e *Executor) List(ctx context.Context, q Query) (kube.Listing, error) {
 	r := reading{Executor: e, Listing: kube.Listing{Owner: q.Owner}, seen: map[desired.Key]int{}, stalled: map[string]bool{}}
 	selector := q.Selector
 	if selector == nil {
-		var err error
-		if selector, err = labels.ValidatedSelectorFromSet(labels.Set{e.adapter.Config().OwnerLabel: q.Owner.Name}); err != nil {
+		operator := selection.Equals
+		if len(q.FormerOwners) > 0 {
+			operator = selection.In
+		}
+		if owned, err := labels.NewRequirement(e.adapter.Config().OwnerLabel, operator, append([]string{q.Owner.Name}, q.FormerOwners...)); err != nil {
 			r.selectorErr = fmt.Errorf("the owner's name: %w", err)
+		} else {
+			selector = labels.NewSelector().Add(*owned)
 		}
 	}
 	for _, kind := range q.Kinds {

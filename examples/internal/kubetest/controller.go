@@ -29,25 +29,29 @@ type Controller struct {
 	tap    *tap
 	stop   func()
 
-	failuresBefore int
+	failuresBefore, reconcilesBefore int
 }
 
 // Run starts a manager that serves neither metrics nor health, with whatever setup adds to it. It runs until
 // [Controller.Stop] or the end of the test, and its log is shown if the test fails.
-func (s *Server) Run(t *testing.T, setup func(manager.Manager) error) *Controller {
+func (s *Server) Run(t *testing.T, setup func(manager.Manager) error, options ...Option) *Controller {
 	t.Helper()
-	c := &Controller{server: s, tap: &tap{}, failuresBefore: total(t, failuresMetric)}
+	c := &Controller{server: s, tap: &tap{}, failuresBefore: total(t, failuresMetric), reconcilesBefore: total(t, reconcilesMetric)}
 	tapped := rest.CopyConfig(s.Config)
 	tapped.Impersonate.UserName = s.controllerUser
 	tapped.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{c.tap, next} })
 	var log lines
-	mgr, err := manager.New(tapped, manager.Options{
+	settings := manager.Options{
 		Scheme:                 s.Client.Scheme(),
 		Logger:                 funcr.New(func(_, entry string) { log.add(entry) }, funcr.Options{}),
 		Metrics:                metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress: "0",
 		Controller:             config.Controller{SkipNameValidation: new(true)}, // so that it can be restarted
-	})
+	}
+	for _, option := range options {
+		option(c, &settings)
+	}
+	mgr, err := manager.New(tapped, settings)
 	require.NoError(t, err)
 	require.NoError(t, setup(mgr))
 
@@ -65,6 +69,17 @@ func (s *Server) Run(t *testing.T, setup func(manager.Manager) error) *Controlle
 	})
 	return c
 }
+
+// An Option changes how a controller is run.
+type Option func(*Controller, *manager.Options)
+
+// KilledAfter lets a controller send only so many writes, as if it died after the last.
+func KilledAfter(writes int) Option {
+	return func(c *Controller, _ *manager.Options) { c.tap.allowance.Store(int64(writes) + 1) }
+}
+
+// Reads returns all the other requests since the last call, discovery and dry runs included.
+func (c *Controller) Reads() []string { return c.tap.reads.take() }
 
 // Stop ends the manager and waits for that. Call [Server.Run] again for a restart, which remembers nothing.
 func (c *Controller) Stop() { c.stop() }
@@ -85,11 +100,17 @@ func (c *Controller) Lag(resource string) (catchUp func()) { return c.tap.hold(r
 // Settle waits until the controller has stopped writing, and returns [Controller.Writes].
 func (c *Controller) Settle(t *testing.T) []string {
 	t.Helper()
+	return c.SettleAfter(t, 0, patience)
+}
+
+// SettleAfter is [Controller.Settle] for a controller that must first have ended some reconciles since it was started.
+func (c *Controller) SettleAfter(t *testing.T, reconciles int, timeout time.Duration) []string {
+	t.Helper()
 	var writes []string
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		time.Sleep(quiet)
 		more := c.Writes()
-		if len(more) == 0 && total(t, "controller_runtime_active_workers") == 0 {
+		if len(more) == 0 && total(t, "controller_runtime_active_workers") == 0 && total(t, reconcilesMetric) >= c.reconcilesBefore+reconciles {
 			return writes
 		}
 		writes = append(writes, more...)
@@ -97,18 +118,31 @@ func (c *Controller) Settle(t *testing.T) []string {
 	}
 }
 
+// FirstWrites waits for a new controller to write, or else to end a reconcile and come to rest.
+func (c *Controller) FirstWrites(t *testing.T) (writes []string) {
+	t.Helper()
+	Eventually(t, func(t *assert.CollectT) {
+		writes = append(writes, c.Writes()...)
+		assert.True(t, len(writes) > 0 || total(t, reconcilesMetric) > c.reconcilesBefore, "it has not reconciled")
+	})
+	if len(writes) == 0 {
+		return c.Settle(t)
+	}
+	return writes
+}
+
 // Poke changes an annotation on an object that the controller watches, and waits for a reconcile to end. It
 // shows that a controller which wrote nothing did look.
 func (c *Controller) Poke(t *testing.T, obj client.Object) {
 	t.Helper()
-	before := total(t, "controller_runtime_reconcile_total")
+	before := total(t, reconcilesMetric)
 	c.server.Edit(t, obj, func() {
 		meta := metav1.ObjectMeta{Annotations: obj.GetAnnotations()}
 		metav1.SetMetaDataAnnotation(&meta, "kubetest/poked-at", obj.GetResourceVersion())
 		obj.SetAnnotations(meta.Annotations)
 	})
 	Eventually(t, func(t *assert.CollectT) {
-		assert.Greater(t, total(t, "controller_runtime_reconcile_total"), before, "reconciles")
+		assert.Greater(t, total(t, reconcilesMetric), before, "reconciles")
 	})
 }
 
@@ -118,7 +152,10 @@ func (c *Controller) Failures(t *testing.T) int {
 	return total(t, failuresMetric) - c.failuresBefore
 }
 
-const failuresMetric = "controller_runtime_reconcile_errors_total"
+const (
+	failuresMetric   = "controller_runtime_reconcile_errors_total"
+	reconcilesMetric = "controller_runtime_reconcile_total"
+)
 
 // total sums one of controller-runtime's counters or gauges.
 func total(t require.TestingT, metric string) (sum int) {

@@ -57,6 +57,7 @@ func Start(t *testing.T, scheme *runtime.Scheme, crdPaths ...string) *Server {
 	}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").
+		Set("service-cluster-ip-range", "10.0.0.0/20").
 		Set("endpoint-reconciler-type", "none")
 	config, err := env.Start()
 	require.NoError(t, err, "KUBEBUILDER_ASSETS must name a folder with kube-apiserver and etcd")

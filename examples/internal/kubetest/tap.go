@@ -2,11 +2,13 @@ package kubetest
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -14,8 +16,9 @@ import (
 
 // A tap sits between a manager and the server, so that the client and the cache under test are the real ones.
 type tap struct {
-	writes, events lines
-	held           sync.Map // from a resource to a channel that is closed when its watches may go on
+	writes, events, reads lines
+	allowance             atomic.Int64 // one more than the writes that may still be sent; 0 for any number
+	held                  sync.Map     // from a resource to a channel that is closed when its watches may go on
 }
 
 func (t *tap) hold(resource string) (release func()) {
@@ -36,14 +39,28 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if req.Method != http.MethodGet && !req.URL.Query().Has("dryRun") {
-		t.note(req, info)
+	switch {
+	case req.Method == http.MethodGet || req.URL.Query().Has("dryRun"):
+		t.reads.add(info.Verb + " " + req.URL.Path)
+	case info.Resource != "events" && !t.spend():
+		return nil, errors.New("the controller has been killed")
+	default:
+		defer t.note(req, info) // once it has landed
 	}
 	resp, err := t.next.RoundTrip(req)
 	if err == nil && info.Verb == "watch" {
 		resp.Body = heldBody{resp.Body, req.Context(), t.tap, info.Resource}
 	}
 	return resp, err
+}
+
+// spend reports whether one more write may be sent.
+func (t *tap) spend() bool {
+	for {
+		if left := t.allowance.Load(); left <= 1 || t.allowance.CompareAndSwap(left, left-1) {
+			return left != 1
+		}
+	}
 }
 
 func (t *tap) note(req *http.Request, info *request.RequestInfo) {

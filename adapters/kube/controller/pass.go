@@ -1,0 +1,195 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A pass takes one owner as far as a plan. It writes nothing.
+type pass struct {
+	*model
+	ctx     context.Context
+	cluster cluster
+
+	owner    client.Object // a copy, whose status the function may set
+	identity kube.Owner
+	former   []string
+
+	live       map[desired.Key]client.Object // nil for what is known to be missing
+	unobserved []desired.Key
+	unread     []error // why those are
+
+	providers, replaced map[desired.Key]bool // see [Take]
+
+	occupants map[desired.Key]string // what keeps a teardown from deleting a Namespace or a CRD
+
+	fault     error // of the function or of what it says; it lasts until something changes
+	blindness error // of a read that the function relies on; it may pass
+
+	children *Children
+	snapshot *observe.Snapshot
+	plan     *plan.Plan
+}
+
+func (m *model) newPass(ctx context.Context, cl cluster, owner client.Object) *pass {
+	p := &pass{
+		model: m, ctx: ctx, cluster: cl, owner: owner,
+		identity: kube.Owner{Name: kube.OwnerName(m.ownerKind.GroupKind().String(), owner.GetNamespace(), owner.GetName()), UID: owner.GetUID()},
+		live:     map[desired.Key]client.Object{}, providers: map[desired.Key]bool{}, replaced: map[desired.Key]bool{},
+		occupants: map[desired.Key]string{},
+	}
+	if p.children = (&Children{pass: p}); m.options.FormerOwners != nil {
+		p.former = m.options.FormerOwners(owner)
+	}
+	return p
+}
+
+func (p *pass) fail(err error)  { p.fault = errors.Join(p.fault, err) }
+func (p *pass) blind(err error) { p.blindness = errors.Join(p.blindness, err) }
+
+func (p *pass) unobserve(key desired.Key, err error) {
+	p.unobserved, p.unread = append(p.unobserved, key), append(p.unread, err)
+}
+
+func (p *pass) isTeardown() bool { return p.owner.GetDeletionTimestamp() != nil }
+
+func (p *pass) tags() []tag {
+	tags := []tag{{label: p.identity.Name}, {controller: p.identity.UID}}
+	for _, name := range p.former {
+		tags = append(tags, tag{label: name})
+	}
+	return tags
+}
+
+// read returns a live object, or nil. A pass reads each one once.
+func (p *pass) read(k kind, key desired.Key) (client.Object, error) {
+	if obj, known := p.live[key]; known {
+		return obj, nil
+	}
+	obj, err := p.cluster.get(p.ctx, k, key)
+	if err != nil {
+		return nil, fmt.Errorf("get %v: %w", key, err)
+	}
+	p.live[key] = obj
+	return obj, nil
+}
+
+// list reads all that may be the owner's.
+func (p *pass) list() {
+	for _, k := range p.kinds {
+		objects, err := p.cluster.marked(p.ctx, k, p.tags())
+		if err != nil {
+			p.unobserve(desired.Key{Kind: k.name()}, fmt.Errorf("list %s: %w", k.name(), err))
+		}
+		for _, obj := range objects {
+			p.live[keyOf(k, obj)] = obj
+		}
+	}
+}
+
+func keyOf(k kind, obj client.Object) desired.Key {
+	return desired.Key{Kind: k.name(), Scope: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// run leaves a plan, or else a fault or a blindness. overlay adds the writes that are not seen yet.
+func (p *pass) run(overlay func(*observe.Snapshot) *observe.Snapshot) {
+	p.list()
+	owner := p.owner
+	for again := true; again; again = p.noteReplacedProviders() {
+		p.owner, p.children, p.plan = owner.DeepCopyObject().(client.Object), &Children{pass: p}, nil
+		if !p.isTeardown() { // which needs no function: inputs may be gone, and records know the order
+			p.fail(guard(func() error { return p.describe(p.owner, p.children) }))
+		}
+		if p.fault != nil || p.blindness != nil {
+			p.owner = owner
+			return
+		}
+		p.fail(p.build(overlay))
+	}
+}
+
+// noteReplacedProviders reports whether the function has taken a value from an object that the plan replaces.
+func (p *pass) noteReplacedProviders() (found bool) {
+	for key := range p.providers {
+		if p.plan != nil && p.plan.Outcome(key) == plan.OutcomeReplace && !p.replaced[key] && len(p.plan.Why(key).Holds) == 0 {
+			p.replaced[key], found = true, true
+		}
+	}
+	return found
+}
+
+func (p *pass) build(overlay func(*observe.Snapshot) *observe.Snapshot) error {
+	spec, err := p.spec()
+	if err != nil {
+		return err
+	}
+	listing := kube.Listing{Owner: p.identity, Unobserved: p.unobserved}
+	for _, obj := range p.live {
+		if obj != nil {
+			listing.Objects = append(listing.Objects, obj)
+		}
+	}
+	if p.snapshot, err = p.adapter.Snapshot(listing, p.observer()); err != nil {
+		return err
+	}
+	if p.plan, err = p.planner.Build(spec, overlay(p.snapshot), p.planOptions()); err != nil || !p.isTeardown() {
+		return err
+	}
+	p.plan, err = p.approveWhatIsCollected(p.plan)
+	return err
+}
+
+// observer returns the edit that adds to each instance what the function has said of it.
+func (p *pass) observer() func(*observe.Instance) {
+	children, sets := map[desired.Key]*Child{}, p.children.sets()
+	for _, child := range p.children.children {
+		children[child.key] = child
+	}
+	return func(in *observe.Instance) {
+		live := in.Value.(client.Object)
+		switch child := children[in.Key]; {
+		case child != nil && child.readiness != nil:
+			in.Health = child.status().Health
+		case child == nil && !p.isTeardown() && live.GetAnnotations()[runOnceAnnotation] != "":
+			in.Fenced = in.Health != observe.Ready && !p.adapter.Status(live).Failed
+		}
+		for _, set := range sets {
+			if set.Place(in) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pass) planOptions() plan.Options {
+	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: true, AllowEmpty: true, Destroy: p.isTeardown()}
+	if generation := p.owner.GetGeneration(); generation > 0 {
+		o.Generation = observe.Generation{ID: string(p.identity.UID), Number: generation}
+	}
+	for _, token := range strings.FieldsFunc(p.owner.GetAnnotations()[ApproveAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		o.Approve = append(o.Approve, plan.Approval(token))
+	}
+	for _, child := range p.children.children {
+		if child.adopts {
+			o.AdoptKeys = append(o.AdoptKeys, child.resourceKey())
+		}
+		if child.runsOnce {
+			o.Keep = append(o.Keep, child.resourceKey())
+		}
+	}
+	return o
+}
+
+func (p *pass) isPaused() bool {
+	return strings.EqualFold(strings.TrimSpace(p.owner.GetAnnotations()[PauseAnnotation]), "true")
+}

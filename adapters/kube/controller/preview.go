@@ -1,0 +1,106 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A Preview is what a controller would do to one owner.
+type Preview struct {
+	Owner client.ObjectKey
+
+	// Plan is nil if the owner is paused, or Err is why there is none. Do not run it.
+	Plan *plan.Plan
+	Err  error
+
+	// Restarts are the workloads whose Pods the plan would replace.
+	Restarts []desired.Key
+}
+
+// Previews are those of all owners, by name.
+type Previews []Preview
+
+// Preview returns what this build of the controller would do to every owner in a cluster, and writes nothing.
+// Run it before an upgrade, to see what that will restart. It lists each kind once, so give it a client
+// without a cache.
+func (c *Controller) Preview(ctx context.Context, cl client.Client) (Previews, error) {
+	m, err := newModel(c, cl)
+	if err != nil {
+		return nil, err
+	}
+	all := &survey{model: m, client: cl, kinds: map[string]*surveyed{}}
+	owners := all.of(ctx, kind{GroupVersionKind: m.ownerKind, empty: c.owner})
+	if owners.err != nil || !owners.served {
+		return nil, fmt.Errorf("list %v: %w", m.ownerKind, cmp.Or(owners.err, errors.New("the server does not serve it")))
+	}
+	var previews Previews
+	for _, key := range slices.SortedFunc(maps.Keys(owners.objects), desired.Key.Compare) {
+		owner := owners.objects[key]
+		p, preview := m.newPass(ctx, all, owner), Preview{Owner: client.ObjectKeyFromObject(owner)}
+		if p.isTeardown() && !controllerutil.ContainsFinalizer(owner, c.finalizer()) {
+			continue
+		}
+		if !p.isPaused() {
+			p.run(func(s *observe.Snapshot) *observe.Snapshot { return s })
+			preview.Plan, preview.Err, preview.Restarts = p.plan, errors.Join(p.blindness, p.fault, errors.Join(p.unread...)), restartsOf(p.plan)
+		}
+		previews = append(previews, preview)
+	}
+	return previews, nil
+}
+
+func restartsOf(p *plan.Plan) (keys []desired.Key) {
+	for op := range cmp.Or(p, new(plan.Plan)).Operations() {
+		podSpec, runsPods := builtin.PodSpecPath(schema.ParseGroupKind(op.Key.Kind))
+		if !runsPods || op.Key.Kind == "CronJob.batch" {
+			continue
+		}
+		template := "/" + strings.Join(podSpec[:len(podSpec)-1], "/") + "/"
+		rolls := slices.ContainsFunc(op.Reason.Changes, func(c diff.Change) bool { return strings.HasPrefix(c.Path.Pointer()+"/", template) })
+		if op.Action == plan.Update && rolls || op.Action == plan.Create && op.Observed != nil {
+			keys = append(keys, objectKeyOf(op.Target))
+		}
+	}
+	return keys
+}
+
+// String returns the plan of each owner that has something to do, and then the totals.
+func (all Previews) String() string {
+	var (
+		b                                 strings.Builder
+		changed, restarts, paused, failed int
+	)
+	for _, p := range all {
+		switch {
+		case p.Err != nil:
+			failed++
+			fmt.Fprintf(&b, "== %v: %s\n", p.Owner, oneLine(p.Err.Error(), 4096))
+		case p.Plan == nil:
+			paused++
+		}
+		if p.Plan != nil && p.Plan.Status() != plan.Converged {
+			changed, restarts = changed+1, restarts+len(p.Restarts)
+			fmt.Fprintf(&b, "== %v: %s\n%v", p.Owner, p.Plan.Summary(), p.Plan)
+		}
+		for _, key := range p.Restarts {
+			fmt.Fprintf(&b, "restarts the Pods of %v\n", key)
+		}
+	}
+	fmt.Fprintf(&b, "owners: %d; with changes: %d; workloads restarted: %d; paused: %d; not known: %d\n", len(all), changed, restarts, paused, failed)
+	return b.String()
+}

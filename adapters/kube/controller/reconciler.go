@@ -1,0 +1,141 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/reconplan/reconplan/adapters/kube/executor"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/observe"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A reconciler is a controller at work: it carries out the plan of each pass, and says how that went.
+type reconciler struct {
+	*model
+	client   client.Client
+	executor *executor.Executor
+	recorder events.EventRecorder
+	watches  *watches
+	memories sync.Map // of *memory, by the owner's name
+}
+
+// A memory is what is kept of one owner between passes. Losing it costs a request or two.
+type memory struct {
+	uid      types.UID
+	version  string                // of the owner, after our last write to it
+	refusals map[attempt]error     // that are not tried again
+	told     sets.Set[string]      // the troubles that have had their events
+	hidden   sets.Set[desired.Key] // the children that a create has run into, and that the cache may never show
+	gauges   gauges
+}
+
+func newReconciler(m *model, c client.Client, recorder events.EventRecorder) *reconciler {
+	return &reconciler{model: m, client: c, executor: executor.New(c, m.adapter), recorder: recorder}
+}
+
+func (r *reconciler) fieldOwner() client.FieldOwner {
+	return client.FieldOwner(r.adapter.Config().FieldManager)
+}
+
+func (r *reconciler) memoryOf(owner client.Object) *memory {
+	name := client.ObjectKeyFromObject(owner)
+	if known, ok := r.memories.Load(name); ok && known.(*memory).uid == owner.GetUID() {
+		return known.(*memory)
+	}
+	r.forget(name)
+	m := &memory{uid: owner.GetUID(), hidden: sets.New[desired.Key]()}
+	r.memories.Store(name, m)
+	return m
+}
+
+func (r *reconciler) forget(name client.ObjectKey) {
+	if known, ok := r.memories.LoadAndDelete(name); ok {
+		known.(*memory).gauges.set(nil)
+	}
+}
+
+// Reconcile makes one pass for an owner.
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	owner := kind{GroupVersionKind: r.ownerKind, empty: r.owner}.named(desired.Key{})
+	err := r.client.Get(ctx, req.NamespacedName, owner)
+	if apierrors.IsNotFound(err) || err == nil && owner.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(owner, r.finalizer()) {
+		r.forget(req.NamespacedName)
+		r.watches.follow(req, nil)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	if order, err := resourceversion.CompareResourceVersion(owner.GetResourceVersion(), r.memoryOf(owner).version); err == nil && order < 0 {
+		return reconcile.Result{}, nil // the event of our own write is still to come
+	}
+	return r.reconcile(ctx, req, owner)
+}
+
+// hasMoved reports whether a write has failed because the owner has changed or gone. That brings an event.
+func hasMoved(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+
+func unlessMoved(err error) error {
+	if hasMoved(err) {
+		return nil
+	}
+	return err
+}
+
+func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, owner client.Object) (reconcile.Result, error) {
+	view := r.watches.viewFor(req, r.memoryOf(owner).hidden)
+	p := r.newPass(ctx, view, owner)
+	switch {
+	case p.isPaused():
+		return reconcile.Result{}, r.report(ctx, owner, p, verdict{paused: true})
+	case p.isTeardown() && controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents):
+		return reconcile.Result{}, unlessMoved(r.setFinalizer(ctx, owner, false))
+	}
+	scope := p.identity.Name
+	p.run(func(s *observe.Snapshot) *observe.Snapshot { return view.withoutGone(r.executor.Overlay(scope, s)) })
+	r.watches.follow(req, view.tags)
+	if p.plan == nil {
+		return reconcile.Result{}, errors.Join(p.blindness, r.report(ctx, owner, p, p.verdictWithoutPlan()))
+	}
+	if slices.ContainsFunc(p.plan.Held(), func(h plan.Hold) bool { return h.Code == plan.HoldStaleSpec }) {
+		return reconcile.Result{}, nil // nothing that it would say of this owner is news
+	}
+
+	if p.isTeardown() {
+		if err := r.approveWhatIsVacant(ctx, p); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+
+	// The finalizer comes before the first child that needs it, and goes after the last.
+	settled := p.plan.Status() == plan.Converged
+	if wanted := !p.isTeardown() && p.needsFinalizer(); wanted || settled {
+		if err := r.setFinalizer(ctx, owner, wanted); err != nil || p.isTeardown() {
+			return reconcile.Result{}, unlessMoved(err)
+		}
+	}
+	run := r.newRun(p)
+	result := run.carryOut(ctx, scope)
+	retry := errors.Join(slices.Concat(run.transient, p.unread, []error{r.report(ctx, owner, p, p.verdict(run.failures))})...)
+	if retry != nil {
+		return reconcile.Result{}, retry
+	}
+	if len(p.occupants) > 0 { // nothing tells when a stranger leaves
+		result.RetryAfter = cmp.Or(result.RetryAfter, time.Minute)
+	}
+	return reconcile.Result{RequeueAfter: result.RetryAfter}, nil
+}

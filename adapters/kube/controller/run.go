@@ -1,0 +1,131 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/executor"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/plan"
+)
+
+// A run carries out the plan of one pass.
+type run struct {
+	*reconciler
+	pass   *pass
+	memory *memory
+
+	refusals  map[attempt]error // that stand after this run
+	failures  map[desired.Key]failure
+	transient []error
+}
+
+// An attempt is a write, as far as it decides whether the server refuses it.
+type attempt struct {
+	plan.Target
+	action     plan.Action
+	record     string
+	generation int64
+}
+
+type failure struct {
+	err      error
+	terminal bool
+}
+
+func (r *reconciler) newRun(p *pass) *run {
+	return &run{reconciler: r, pass: p, memory: r.memoryOf(p.owner), refusals: map[attempt]error{}, failures: map[desired.Key]failure{}}
+}
+
+func (r *run) carryOut(ctx context.Context, scope string) plan.Result {
+	if r.pass.plan.Status() == plan.HasWork {
+		log.FromContext(ctx).V(1).Info(r.pass.plan.Summary(), "plan", r.pass.plan.String())
+	}
+	tracked := r.executor.Tracked(scope, r.executor.Do)
+	result := plan.Runner{Progress: r.progress}.Run(ctx, r.pass.plan, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
+		return r.do(ctx, op, tracked)
+	})
+	r.memory.refusals = r.refusals
+	return result
+}
+
+// untilEvent answers an operation that goes on when a watched object changes.
+var untilEvent = plan.NotYet(0)
+
+func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.Done, error) {
+	if op.Until == plan.UntilReady || op.Until == plan.UntilGone {
+		return plan.Done{}, untilEvent // the function has not seen that yet, and may then say something else
+	}
+	a := attempt{op.Target, op.Action, op.Record, r.pass.owner.GetGeneration()}
+	if err, refused := r.memory.refusals[a]; refused {
+		r.refusals[a] = err
+		return plan.Done{}, err
+	}
+	done, err := write(ctx, op)
+	switch {
+	case isTerminal(err):
+		r.refusals[a] = err
+	case op.Action == plan.Create && err != nil: // it may exist, with other values than what follows rests on
+		if r.memory.hidden.Insert(objectKeyOf(op.Target)); errors.Is(err, plan.ErrExists) {
+			return plan.Done{}, plan.NotYet(executor.DefaultPoll)
+		}
+	}
+	return done, err
+}
+
+// isTerminal reports whether the same write would fail again.
+func isTerminal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, kube.ErrInvalidObject)
+}
+
+var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Delete: "Deleted", plan.Forget: "Forgotten"}
+
+func (r *run) progress(e plan.Event) {
+	op := e.Operation
+	if op.Action == plan.Await || e.State == plan.StateStarted {
+		return
+	}
+	operationsTotal.WithLabelValues(r.name, op.Action.String(), e.State.String()).Inc()
+	switch reason, worthTelling := eventReasons[op.Action]; {
+	case e.State == plan.StateFailed:
+		f := failure{&plan.OperationError{Operation: op, Err: e.Err}, isTerminal(e.Err)}
+		if r.failures[objectKeyOf(op.Target)] = f; !f.terminal {
+			r.transient = append(r.transient, f.err)
+		}
+	case e.State == plan.StateSucceeded && e.Err == nil && worthTelling:
+		r.event(r.pass.owner, objectKeyOf(op.Target), corev1.EventTypeNormal, reason, op.String()+": "+op.Reason.Message)
+	}
+}
+
+// objectKeyOf returns the key of the object that a target is, which in a set is not its own.
+func objectKeyOf(t plan.Target) desired.Key {
+	if t.Ordinal > 0 {
+		t.Key.Name += "-" + strconv.Itoa(t.Ordinal)
+	}
+	return t.Key
+}
+
+// event names the object that it is about, as the recorder folds events that differ only in their notes.
+func (r *reconciler) event(owner client.Object, about desired.Key, eventType, reason, note string) {
+	const limit = 1024 // the server refuses a longer note
+	var related runtime.Object
+	if about.Name != "" {
+		related = &corev1.ObjectReference{Kind: schema.ParseGroupKind(about.Kind).Kind, Namespace: about.Scope, Name: about.Name}
+	}
+	r.recorder.Eventf(owner, related, eventType, reason, "Reconcile", "%s", oneLine(note, limit))
+}
+
+func oneLine(text string, limit int) string {
+	text = strings.Join(strings.Fields(text), " ")
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
