@@ -142,7 +142,7 @@ func (h *hearing) impact(c dryrun.Change) (diff.Impact, error) {
 	impact := impacts[c.Effect]
 	// The server took this very manifest, and nobody can have changed the field since: admission has rewritten
 	// it, and would do the same to a replacement, for ever.
-	if impact >= diff.Replace && h.written && !dryrun.TouchedByOthers(h.request, c.Path) {
+	if impact >= diff.Replace && h.written && !dryrun.CausedByOthers(h.request, c) {
 		impact = diff.Deferred
 	}
 	if h.exact == nil {

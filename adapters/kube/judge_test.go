@@ -28,6 +28,10 @@ func entry(manager, version, fields string) string {
 	return `{manager: ` + manager + `, operation: Apply, apiVersion: ` + version + `, fieldsType: FieldsV1, fieldsV1: {` + fields + `}},`
 }
 
+func serviceWithPort(port string) string {
+	return `spec: {selector: {app: a}, ports: [{name: http, port: ` + port + `, protocol: TCP}]}`
+}
+
 func TestJudge(t *testing.T) {
 	var (
 		ownsData     = entry("planner", "v1", `"f:data": {"f:a": {}}`)
@@ -62,6 +66,13 @@ func TestJudge(t *testing.T) {
 			desired: `provisioner: a`, applied: `provisioner: a`, live: `provisioner: mirror/a`, want: "none"},
 		{name: "someone recreated it with our record", kind: "StorageClass", entries: entry("other", "storage.k8s.io/v1", `"f:provisioner": {}`),
 			desired: `provisioner: a`, applied: `provisioner: a`, live: `provisioner: b`, want: "replace"},
+		{name: "admission dropped an immutable field", kind: "StorageClass", entries: entry("planner", "storage.k8s.io/v1", `"f:provisioner": {}, "f:parameters": {"f:a": {}}`),
+			desired: `provisioner: a, parameters: {a: b}`, applied: `provisioner: a, parameters: {a: b}`, live: `provisioner: a`, want: "none"},
+		{name: "someone recreated it without an immutable field", kind: "StorageClass", entries: entry("other", "storage.k8s.io/v1", `"f:provisioner": {}`),
+			desired: `provisioner: a, parameters: {a: b}`, applied: `provisioner: a, parameters: {a: b}`, live: `provisioner: a`, want: "replace"},
+		{name: "someone gave a port another number", kind: "Service",
+			entries: entry("planner", "v1", `"f:spec": {"f:selector": {}}`) + entry("other", "v1", `"f:spec": {"f:ports": {'k:{"port":81,"protocol":"TCP"}': {".": {}, "f:name": {}, "f:port": {}}}}`),
+			desired: serviceWithPort("80"), applied: serviceWithPort("80"), live: serviceWithPort("81"), want: "refused"},
 		{name: "an immutable field changed", kind: "StorageClass", entries: ownsClass,
 			desired: `provisioner: b`, applied: `provisioner: a`, live: `provisioner: a`, want: "replace"},
 

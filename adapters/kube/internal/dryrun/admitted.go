@@ -41,7 +41,7 @@ func (req Request) admitted(selects func(object.Path) bool) (object.Map, error) 
 // admit returns a stated value as the server took it, or nil if the server dropped it. It may change it in place.
 func (req Request) admit(p part, selects func(object.Path) bool) any {
 	if ownedCount(p.owned) == 0 {
-		if len(p.at) == 0 || object.Equal(p.desired, p.live) || !selects(p.at) || TouchedByOthers(req, p.at) {
+		if len(p.at) == 0 || object.Equal(p.desired, p.live) || !selects(p.at) || len(req.owners(p.at)) > 0 {
 			return p.desired
 		}
 		return p.live

@@ -19,9 +19,19 @@ func isOurs(entry any, manager string) bool {
 	return managerOf(entry) == manager && object.String(entry, "operation") == "Apply" && object.String(entry, "subresource") == ""
 }
 
-// TouchedByOthers reports whether another manager may have written at a path, or below it. Admission leaves
-// no such trace.
-func TouchedByOthers(req Request, path object.Path) bool { return len(req.owners(path)) > 0 }
+// CausedByOthers reports whether another manager may be why a written manifest still calls for a change, or why the
+// server refuses that. It owns the field, has a field in the way, or has removed a stated one, which ends the
+// ownership of it. Admission leaves no such trace.
+func CausedByOthers(req Request, c Change) bool {
+	if c.Remedy != "" || len(req.owners(c.Path)) > 0 {
+		return true
+	}
+	if c.Op != Added || len(req.entries()) == 0 || len(req.owningEntries(c.Path)) > 0 {
+		return false
+	}
+	manifest, err := req.restated()
+	return err == nil && valueOn(manifest, c.Path) != nil
+}
 
 // Applied reports whether the value at a path is one that the manager has applied.
 func Applied(req Request, path object.Path) bool {
