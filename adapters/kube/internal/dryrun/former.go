@@ -17,6 +17,8 @@ const (
 	ClientSideApply = "kubectl-client-side-apply"
 	// Preparer is the manager of the patches that Prepare returns. It is always a former one.
 	Preparer = "reconplan-preparation"
+	// lastAppliedKeeper is given the annotation of client-side apply when kubectl moves to server-side apply.
+	lastAppliedKeeper = "kubectl-last-applied"
 )
 
 // installers write whole manifests. "kubectl" is the manager of kubectl apply --server-side.
@@ -44,7 +46,8 @@ func (req Request) isFormer(entry any) bool {
 		return true
 	}
 	// As kubectl does, know client-side apply by its annotation too: create --save-config goes by another name.
-	return slices.Contains(req.Former, ClientSideApply) && object.String(entry, "operation") == "Update" && names(fieldsOf(entry), lastApplied)
+	keepsBooks := object.String(entry, "operation") == "Update" || managerOf(entry) == lastAppliedKeeper
+	return slices.Contains(req.Former, ClientSideApply) && keepsBooks && names(fieldsOf(entry), lastApplied)
 }
 
 // transfer says why the manager has to write even if no value changes, or is empty.
