@@ -35,6 +35,8 @@ type applier struct {
 	jobs     *expiringJobs
 	// made has the keys of the objects that this command has created.
 	made map[desired.Key]bool
+	// hasPlanned is false until a pass has made its plan.
+	hasPlanned bool
 	// said has the notices of this pass and the one before, so that waiting does not repeat them.
 	said, saidBefore map[string]bool
 }
@@ -100,8 +102,12 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 		}
 	}
 	for _, warning := range d.plan.Warnings() {
-		a.complainOnce("warning", errors.New(warning.String()))
+		// An approval that an earlier pass has used lifts no hold any more.
+		if warning.Code != plan.WarnUnusedApproval || !a.hasPlanned {
+			a.complainOnce("warning", errors.New(warning.String()))
+		}
 	}
+	a.hasPlanned = true
 	a.jobs.remember(d.snapshot, d.plan)
 	p.plan, p.report = d.plan, a.newReport(d.plan, d.snapshot)
 	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {

@@ -223,7 +223,8 @@ func keepsClaim(s *story) {
 	approve := s.approvals([]string{namespace}, "--prune")
 	assert.Empty(s, s.takeWrites())
 
-	s.apply([]string{namespace}, append(approve, "--prune")...)
+	out := s.apply([]string{namespace}, append(approve, "--prune", "--approve", "delete-mistyped")...)
+	assert.Equal(s, "warning: approval delete-mistyped lifts no hold\n", out.stderr)
 	assert.NotNil(s, s.field(claim, "metadata", "deletionTimestamp"), "only its finalizer keeps it")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -21,6 +22,9 @@ var fieldHistories = []history{
 	{"also under kubectl's own field manager", appliesAsKubectl},
 	{"any other former manager must be named", takesOverFromNamed},
 	{"as must kubectl's server-side apply, and apply says so", warnsOfServerSideApply},
+	{"kubectl's copy of an old Secret goes, also after its move to server-side apply", dropsLastApplied},
+	{"what a rollback has brought back gets a warning, and a restart gets none", warnsOfRollback},
+	{"an edit that is in the way of an unchanged manifest is a hold, with its remedy", holdsForEdit},
 	{"a service account leaves the template before it is pruned", dropsServiceAccount},
 	{"a StatefulSet's Pods outlive its claim template", keepsStatefulPods},
 	{"a custom object moves to a version that then is the only one", movesVersion},
@@ -82,6 +86,56 @@ func warnsOfServerSideApply(s *story) {
 	assert.Equal(s, s.text(`warning: ConfigMap/$NS/settings keeps data.debug, which the manifest does not state; to remove that, name "kubectl" as a former manager`)+"\n", out.stderr)
 	s.settles([]string{settings}, "--former-manager", "kubectl")
 	assert.Equal(s, map[string]any{"colour": "red"}, s.field(settings, "data"))
+}
+
+func dropsLastApplied(s *story) {
+	old := with(password, "hunter2", "hunter2, token: abc")
+	s.kubectl("apply -f -", old)
+	s.kubectl("apply --server-side -f -", old)
+	require.Contains(s, s.live(password).GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	s.settles([]string{password}, "--adopt", "--former-manager", "kubectl")
+	assert.NotContains(s, s.live(password).GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	assert.Equal(s, map[string]any{"password": "aHVudGVyMg=="}, s.field(password, "data"))
+}
+
+func warnsOfRollback(s *story) {
+	rollsOut := func(revision string) {
+		s.until("it has revision "+revision, func() bool { return s.live(web).GetAnnotations()["deployment.kubernetes.io/revision"] == revision })
+	}
+	s.apply([]string{with(web, "envFrom:", "args: [old], envFrom:")})
+	rollsOut("1")
+	next := []string{with(web, "shop:1", "shop:2")}
+	s.apply(next)
+	rollsOut("2")
+	s.kubectl("rollout undo deployment/web")
+	rollsOut("3")
+
+	assert.Regexp(s, `keeps \S+args, .* name "kubectl" as a former manager`, s.apply(next).stderr)
+	s.settles(next, "--former-manager", "kubectl")
+	assert.NotContains(s, s.field(web, "spec", "template", "spec", "containers").([]any)[0], "args")
+
+	s.kubectl("rollout restart deployment/web")
+	s.settles(next)
+}
+
+func holdsForEdit(s *story) {
+	const (
+		named  = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{name: http, port: 80}]}}`
+		remedy = `remove that field, or name "stranger" as a former manager`
+	)
+	s.apply([]string{named})
+	ports := s.field(named, "spec", "ports")
+	s.patch(named, `{"spec": {"ports": [{"name": "http", "port": 81}]}}`)
+
+	out := s.try([]string{named})
+	assert.Equal(s, 1, out.code)
+	assert.Contains(s, out.stdout, "to go ahead, "+remedy)
+	held := decode[report](s.T, s.try([]string{named}, "-o", "json").stdout).Held
+	require.Len(s, held, 1)
+	assert.Equal(s, remedy, held[0].Remedy)
+
+	s.settles([]string{named}, "--former-manager", string(stranger))
+	assert.Equal(s, ports, s.field(named, "spec", "ports"))
 }
 
 func dropsServiceAccount(s *story) {

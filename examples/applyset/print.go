@@ -56,6 +56,8 @@ func (c *command) printReport(r report) error {
 		fmt.Fprintf(table, "held %v: %s\n", h.Key, printable(h.Message))
 		if h.Flag != "" {
 			fmt.Fprintf(table, "  to go ahead, add %s\n", h.Flag)
+		} else if h.Remedy != "" {
+			fmt.Fprintf(table, "  to go ahead, %s\n", printable(h.Remedy))
 		}
 	}
 	return table.Flush()

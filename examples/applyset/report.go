@@ -38,6 +38,8 @@ type holdReport struct {
 	Approval plan.Approval `json:"approval,omitzero"`
 	// Flag lifts the hold.
 	Flag string `json:"flag,omitzero"`
+	// Remedy says what to do about a change that the server would refuse.
+	Remedy string `json:"remedy,omitzero"`
 }
 
 func (a *applier) newReport(p *plan.Plan, snapshot *observe.Snapshot) report {
@@ -95,6 +97,8 @@ func holdReports(p *plan.Plan) []holdReport {
 			report.Flag = "--approve " + string(h.Approval)
 		case h.Code == plan.HoldForeign && h.Remedy != "":
 			report.Flag = "--adopt"
+		case h.Code == plan.HoldForbidden: // the other remedies speak of the library's options
+			report.Remedy = h.Remedy
 		}
 		holds = append(holds, report)
 	}
