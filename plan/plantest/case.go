@@ -96,7 +96,8 @@ type Case struct {
 
 // A Runtime is a fake of whatever a plan acts on.
 type Runtime struct {
-	// Observe returns all that exists.
+	// Observe returns all that exists, in any order. A value that it has
+	// returned is replaced by a later write, and never changed in place.
 	Observe func() []observe.Instance
 
 	// Do carries out an operation at once. Any error but [plan.NotYet] is a

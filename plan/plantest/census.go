@@ -90,12 +90,20 @@ func identityOf(in *observe.Instance) identity {
 	return identity{slot: slotOf(in), temporary: in.Temporary}
 }
 
+// sortedCopies returns an Observe for a fake that may hand out its own list, or list in any order.
+func sortedCopies(list func() []observe.Instance) func() []observe.Instance {
+	return func() []observe.Instance {
+		instances := slices.Clone(list())
+		slices.SortStableFunc(instances, func(a, b observe.Instance) int {
+			return cmp.Or(slotOf(&a).compare(slotOf(&b)), cmp.Compare(a.ID, b.ID))
+		})
+		return instances
+	}
+}
+
 // look observes the runtime. What is new gets a life like the given one. It returns what has been deleted.
 func (s *story) look(newborn life) []loss {
 	was, now := cmp.Or(s.world, new(sight)), &sight{instances: s.Observe()}
-	if s.model == nil {
-		now.instances = slices.Clone(now.instances) // a fake may hand out its own list
-	}
 	if s.world != nil && sameInstances(was.instances, now.instances) {
 		return nil
 	}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/plantest"
@@ -53,5 +56,7 @@ func TestTheMendedExample(t *testing.T) {
 			return plantest.Intent{Spec: spec, Options: options}, err
 		},
 	}
-	plantest.Explore(t, c)
+	coverage, err := plantest.Exploration{Depth: 1}.Run(c)
+	require.NoError(t, err)
+	assert.True(t, coverage.Complete)
 }

@@ -50,7 +50,11 @@ func cloud(refuse func(op plan.Operation, world []observe.Instance) error) func(
 			}
 			return plan.Done{ID: in.ID, Version: in.Version}, nil
 		}
-		return plantest.Runtime{Observe: func() []observe.Instance { return world }, Do: do}
+		list := func() []observe.Instance {
+			slices.Reverse(world) // as unsteady as the order of a map
+			return world
+		}
+		return plantest.Runtime{Observe: list, Do: do}
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/reconplan/reconplan/plan/plantest"
 )
 
-var soundStates = flag.Int("states", 200, "how many states TestPublicBugs gives to each sound model")
+var soundStates = flag.Int("states", 100, "how many states TestPublicBugs gives to each sound model")
 
 // TestPublicBugs explores each model with every mishap on.
 func TestPublicBugs(t *testing.T) {

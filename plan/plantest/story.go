@@ -62,6 +62,8 @@ func (x *explorer) storyAfter(spent *story) *story {
 	}
 	if s.model != nil {
 		s.model.births = map[slot]int{}
+	} else {
+		s.Observe = sortedCopies(s.Observe)
 	}
 	s.sawEdition = -1
 	s.look(life{born: -1})
