@@ -75,7 +75,7 @@ func (x *explorer) enact(script []cue) (s *story, cues []cue) {
 // shrink cuts mishaps out of a story, and then ever smaller stretches, for as long
 // as the story gets shorter and breaks the same promise.
 func (x *explorer) shrink(best *story, script []cue) *story {
-	const sliding = 3 // a stretch as short as this is tried at every place
+	const sliding = 3                      // a stretch as short as this is tried at every place
 	tries, shrunk := 0, len(best.tape) > 0 // without a turn there is nothing to cut
 	cut := func(from, size int) bool {
 		if tries++; tries > maxShrinks || from+size > len(script) {
