@@ -33,7 +33,7 @@ func describe(p *plan.Plan, s sealer, ignoreVersions bool) *file {
 		return f
 	}
 	o := &d.World.Options
-	f.Options = d.seal("options", o.Owner, o.Destroy, o.PruneEagerly, o.NoStart)
+	f.Options = d.seal("options", o.Owner, o.Prune, o.Destroy, o.PruneEagerly, o.NoStart)
 
 	var hidden []string // tokens, for a Replacer
 	for _, token := range d.Holds.Approvals() {

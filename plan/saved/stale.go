@@ -61,7 +61,7 @@ const (
 	Claims      Part = "claims"      // that it leaves
 	Declaration Part = "declaration" // its resource's needs, replicas, mode, state or protection, or how its kind is replaced
 	Order       Part = "order"       // what it comes after
-	PlanOptions Part = "options"     // Owner, Destroy, PruneEagerly or NoStart
+	PlanOptions Part = "options"     // Owner, Prune, Destroy, PruneEagerly or NoStart
 )
 
 var sentences = map[Part]string{
