@@ -51,6 +51,9 @@ func (c *Child) Wait(reason string) *Child {
 // Ready reports whether the child is the owner's and is ready, as it is live now.
 func (c *Child) Ready() bool { return c.isOurs() && c.status().Health == observe.Ready }
 
+// isKnown reports whether the child's value can be written.
+func (c *Child) isKnown() bool { return c.waitsFor == "" && c.fault == nil }
+
 func (c *Child) isOurs() bool {
 	if c.live == nil || c.live.GetDeletionTimestamp() != nil {
 		return false

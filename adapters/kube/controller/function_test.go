@@ -29,8 +29,8 @@ func objectMeta(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namesp
 
 func secret(name string) *corev1.Secret { return &corev1.Secret{ObjectMeta: objectMeta(name)} }
 
-func service(name, ip string) *corev1.Service {
-	return &corev1.Service{ObjectMeta: objectMeta(name), Spec: corev1.ServiceSpec{ClusterIP: ip, Ports: []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}}}}
+func service(ip string) *corev1.Service {
+	return &corev1.Service{ObjectMeta: objectMeta("a"), Spec: corev1.ServiceSpec{ClusterIP: ip, Ports: []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP}}}}
 }
 
 func pod(name, host string) *corev1.Pod {
@@ -63,7 +63,7 @@ func preview(t *testing.T, describe func(*controller.Children) error, options co
 
 func TestWhatTheFunctionCanSay(t *testing.T) {
 	takesIP := func(c *controller.Children, ip string) {
-		controller.Take(c.Add(secret("b")), c.Add(service("a", ip)), func(s *corev1.Secret, from *corev1.Service) bool {
+		controller.Take(c.Add(secret("b")), c.Add(service(ip)), func(s *corev1.Secret, from *corev1.Service) bool {
 			s.StringData = map[string]string{"ip": from.Spec.ClusterIP}
 			return from.Spec.ClusterIP != ""
 		})
@@ -93,10 +93,10 @@ func TestWhatTheFunctionCanSay(t *testing.T) {
 			},
 			want: "1 create Secret/ns/b: missing\nheld Secret/ns/a: foreign",
 		},
-		"a value is taken from what is there":   {[]client.Object{ours(service("a", "10.0.0.1"))}, func(c *controller.Children) { takesIP(c, "") }, "create Secret/ns/b"},
+		"a value is taken from what is there":   {[]client.Object{ours(service("10.0.0.1"))}, func(c *controller.Children) { takesIP(c, "") }, "create Secret/ns/b"},
 		"not from what is missing":              {nil, func(c *controller.Children) { takesIP(c, "") }, "held Secret/ns/b: left"},
-		"nor from a stranger":                   {[]client.Object{service("a", "10.0.0.1")}, func(c *controller.Children) { takesIP(c, "") }, "held Secret/ns/b: left"},
-		"nor from what is about to be replaced": {[]client.Object{ours(service("a", "10.0.0.1"))}, func(c *controller.Children) { takesIP(c, "10.0.0.2") }, "held Secret/ns/b: left"},
+		"nor from a stranger":                   {[]client.Object{service("10.0.0.1")}, func(c *controller.Children) { takesIP(c, "") }, "held Secret/ns/b: left"},
+		"nor from what is about to be replaced": {[]client.Object{ours(service("10.0.0.1"))}, func(c *controller.Children) { takesIP(c, "10.0.0.2") }, "held Secret/ns/b: left"},
 		"an optional input may be missing": {
 			describe: func(c *controller.Children) { c.Add(secret("a")).After(c.Read(secret("in")).Optional()) },
 			want:     "1 create Secret/ns/a: missing",
@@ -142,20 +142,17 @@ func TestWhatTheFunctionCanSay(t *testing.T) {
 }
 
 func TestAFunctionThatIsInTheDarkPrunesNothing(t *testing.T) {
+	says := func(say func(*controller.Children)) func(*controller.Children) error {
+		return func(c *controller.Children) error { say(c); return nil }
+	}
 	for want, describe := range map[string]func(*controller.Children) error{
-		"no good":   func(*controller.Children) error { return errors.New("no good") },
-		"panic: oh": func(*controller.Children) error { panic("oh") },
-		"not in Options.Kinds": func(c *controller.Children) error {
-			c.Add(&appsv1.Deployment{ObjectMeta: objectMeta("a")}).RunOnce()
-			return nil
-		},
-		"needs a name":   func(c *controller.Children) error { c.Add(secret("")).GenerateOnce("key", rand.Text); return nil },
-		"it is nil":      func(c *controller.Children) error { c.Add(nil).After(c.Read(nil)).Ready(); return nil },
-		"more than once": func(c *controller.Children) error { c.Add(secret("b")); c.Add(secret("b")); return nil },
-		"forbidden": func(c *controller.Children) error {
-			c.Read(&corev1.ServiceAccount{ObjectMeta: objectMeta("a")})
-			return nil
-		},
+		"no good":              func(*controller.Children) error { return errors.New("no good") },
+		"panic: oh":            says(func(*controller.Children) { panic("oh") }),
+		"not in Options.Kinds": says(func(c *controller.Children) { c.Add(&appsv1.Deployment{ObjectMeta: objectMeta("a")}).RunOnce() }),
+		"needs a name":         says(func(c *controller.Children) { c.Add(secret("")).GenerateOnce("key", rand.Text) }),
+		"it is nil":            says(func(c *controller.Children) { c.Add(nil).After(c.Read(nil)).Ready() }),
+		"more than once":       says(func(c *controller.Children) { c.Add(secret("b")).After(c.Add(secret("b"))) }),
+		"forbidden":            says(func(c *controller.Children) { c.Read(&corev1.ServiceAccount{ObjectMeta: objectMeta("a")}) }),
 	} {
 		t.Run(want, func(t *testing.T) {
 			previews, err := preview(t, describe, controller.Options{Kinds: kinds}, ours(secret("a")))

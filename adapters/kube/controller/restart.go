@@ -48,7 +48,7 @@ func (c *Child) stampContent() error {
 			continue
 		case source.key.Kind != "ConfigMap" && source.key.Kind != "Secret":
 			return fmt.Errorf("it restarts on %v, which is no ConfigMap or Secret", source.key)
-		case isChild && (child.waitsFor != "" || child.fault != nil), !isChild && next == nil:
+		case isChild && !child.isKnown(), !isChild && next == nil:
 			c.waitsFor = "it restarts on " + source.key.String() + ", whose data is not known yet"
 			return nil
 		case isChild:

@@ -59,12 +59,12 @@ func (r *run) carryOut(ctx context.Context, scope string) plan.Result {
 	return result
 }
 
-// untilEvent answers an operation that goes on when a watched object changes.
-var untilEvent = plan.NotYet(0)
+// errUntilEvent answers an operation that goes on when a watched object changes.
+var errUntilEvent = plan.NotYet(0)
 
 func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.Done, error) {
 	if op.Until == plan.UntilReady || op.Until == plan.UntilGone {
-		return plan.Done{}, untilEvent // the function has not seen that yet, and may then say something else
+		return plan.Done{}, errUntilEvent // the function has not seen that yet, and may then say something else
 	}
 	a := attempt{op.Target, op.Action, op.Record, r.pass.owner.GetGeneration()}
 	if err, refused := r.memory.refusals[a]; refused {

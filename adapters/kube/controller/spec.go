@@ -90,9 +90,13 @@ func (c *Child) resourceKey() desired.Key {
 }
 
 func (c *Child) resource() (desired.Resource, error) {
-	if c.fault != nil {
-		return desired.Resource{Key: c.key, Leave: &desired.Leave{Reason: c.fault.Error(), Blocks: true}}, nil
+	if c.fault == nil {
+		return c.soundResource()
 	}
+	return desired.Resource{Key: c.key, Leave: &desired.Leave{Reason: c.fault.Error(), Blocks: true}}, nil
+}
+
+func (c *Child) soundResource() (desired.Resource, error) {
 	resources, err := c.pass.adapter.Resources(c.desired)
 	if err != nil {
 		return desired.Resource{}, err
