@@ -168,6 +168,11 @@ func TestRollouts(t *testing.T) {
 		Desired:  resources{res("cf/db", 2, count(2, oneByOne))},
 		Want:     `held cf/db[1]: no-successor`,
 	}, {
+		Name:     "the successor of a sole leader stays, though the leader was stopped before a crash",
+		Observed: instances{replica("run/db", 1, 1, leads, stopped), replica("run/db", 2, 2)},
+		Desired:  resources{res("run/db", 2, count(1, &desired.Rollout{MaxSurge: desired.Number(1)}))},
+		Order:    []string{"delete run/db[1]", "no delete run/db[2]", "no create"},
+	}, {
 		Name:     "a sole leader is just replaced",
 		Observed: db[:1], Desired: resources{res("df/db", 2, members(oneByOne, ""))},
 		Order: []string{"delete df/db[1] < create df/db[1]"},

@@ -8,6 +8,7 @@ import (
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
@@ -128,8 +129,8 @@ func (r replica) flaws() [7]bool {
 		in.Foreign(),
 		// What an earlier scale-down has forgotten must not come back in place of what it kept.
 		in.Ownership == facts.Adopted || in.Retained && !in.Record.Found && !in.Barred() && in.Group.Kind.Rewritable(),
-		// A leader that a surge is replacing must not outrank its own successor.
-		!r.leads || in.Outdated != 0 && in.Available && in.Group.surgesByOrdinal(),
+		// A leader that a surge is replacing must not outrank its own successor, even once the surge has stopped it.
+		!r.leads || in.Outdated != 0 && (in.Available || in.Seen.Phase == observe.Stopped) && in.Group.surgesByOrdinal(),
 		!in.Barred() && !in.Seen.Fenced, // it can be removed
 		in.Outdated != 0 || in.Impact() > diff.Deferred,
 		!r.leads,
