@@ -66,8 +66,8 @@ type Case struct {
 	// NeverReady picks instances that do not become ready, however long it takes.
 	NeverReady func(observe.Instance) bool
 
-	// Finally is one more promise: it sees the last plan of each simulated run,
-	// and the world as it then is.
+	// Finally is one more promise: it sees the last plan of each simulated run
+	// or explored story, and the world as it then is.
 	Finally func(last *plan.Plan, world []observe.Instance) error
 
 	// Invariant is checked after each operation that takes effect.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"testing"
 )
 
@@ -22,13 +23,13 @@ func Explore(t testing.TB, subject Subject) Coverage {
 
 // An Exploration visits every state that a case can reach: by any legal order
 // of operations, by crashes and, with [Case.Mishaps], by all the other mishaps.
-// Stories with fewer mishaps come first. If there are too many states, it goes
-// on with a sample of random stories.
+// Stories with fewer mishaps come first. If there are too many states, it searches
+// again with fewer kinds of mishap and one order, and then tells random stories.
 type Exploration struct {
 	// Depth is the most mishaps in one story, crashes included. The default is 2.
 	Depth int
 
-	// States is the most states to visit. The default is 5,000.
+	// States is the most states that one search visits. The default is 5,000.
 	States int
 
 	// Seed picks the sample, which has a story for every 20 States.
@@ -44,7 +45,7 @@ type Coverage struct {
 	// if not even all the orders of operations were tried.
 	Depth int
 
-	States  int // that were visited
+	States  int // that the search of every order visited
 	Samples int // the random stories that followed
 }
 
@@ -59,7 +60,9 @@ func (c Coverage) String() string {
 	case c.Complete:
 		return "complete: " + covered
 	case c.Samples > 0:
-		return fmt.Sprintf("sampled: %s, and %d at random", covered, c.Samples)
+		return fmt.Sprintf("sampled: %s, and %d at random; raise Exploration.States for more", covered, c.Samples)
+	case c.States == 0:
+		return "incomplete: there was no search; with Replay set, only that story runs"
 	}
 	return "incomplete: " + covered
 }
@@ -77,7 +80,7 @@ var errNotRepeatable = errors.New("the same story went another way when it was r
 // break a promise, or the error of a case that cannot be explored.
 func (e Exploration) Run(subject Subject) (Coverage, error) {
 	none := Coverage{Depth: -1}
-	if subject == nil || e.Depth < 0 || e.States < 0 {
+	if v := reflect.ValueOf(subject); !reflect.Indirect(v).IsValid() || e.Depth < 0 || e.States < 0 {
 		return none, errors.New("an Exploration needs a subject, and no bound may be negative")
 	}
 	g, err := subject.program()
@@ -89,11 +92,18 @@ func (e Exploration) Run(subject Subject) (Coverage, error) {
 	if g.Replay != "" {
 		return none, x.replay(g.Replay)
 	}
-	coverage, failed := x.search(e)
+	coverage, failed := x.search(e, nil)
+	for _, theme := range g.themes() {
+		if failed == nil && !coverage.Complete {
+			_, failed = x.search(e, theme)
+		}
+	}
 	if failed == nil && !coverage.Complete {
 		coverage.Samples, failed = x.sample(e)
 	}
 	switch {
+	case failed == nil && x.calmRun(x.newStory().agenda).wish == nil:
+		return none, errors.New("the controller never gives a spec, so there is nothing to explore")
 	case failed == nil:
 		return coverage, nil
 	case failed.promise == 0:

@@ -71,7 +71,7 @@ func TestExploreVisitsSetsOfOperationsAndNotOrders(t *testing.T) {
 
 		coverage, err := plantest.Exploration{States: 30}.Run(c)
 		require.NoError(t, err)
-		assert.Equal(t, "sampled: some orders of operations, in 30 states, and 1 at random", coverage.String())
+		assert.Equal(t, "sampled: some orders of operations, in 30 states, and 1 at random; raise Exploration.States for more", coverage.String())
 	})
 }
 
@@ -102,6 +102,21 @@ func TestASampledStoryIsShrunk(t *testing.T) {
 		assert.NotZero(t, coverage.Samples)
 		assert.Regexp(t, `^The controller creates pvc/data-[89] and pvc/data-[89]\.\nThe controller tries to create pvc/data-3`, strings.Join(broken.History, "\n"))
 	}
+}
+
+// The orders of these creates alone are more states than the search has.
+func TestManyOrdersDoNotHideAMishap(t *testing.T) {
+	o := operate(nil, []int{9, 10}, func(p pass) (plantest.Intent, error) {
+		return intend(plan.Options{Owner: p.Generation.ID, Prune: true}, claims(p.Input)...)
+	})
+	o.Mishaps = true
+	coverage, err := plantest.Exploration{States: 500, Depth: 1}.Run(o)
+	assert.ErrorContains(t, err, "pvc/data-10 is deleted")
+	assert.Equal(t, plantest.Coverage{Depth: -1, States: 500}, coverage)
+}
+
+func TestAReplayIsNoSearch(t *testing.T) {
+	assert.Contains(t, plantest.Explore(t, plantest.Case{Desired: claims(2), Replay: "story-1o2"}).String(), "only that story")
 }
 
 type logic = func(pass) (plantest.Intent, error)
@@ -292,6 +307,8 @@ func TestWhatCannotBeExplored(t *testing.T) {
 	with := func(describe logic) operator { return operate(nil, []int{1}, describe) }
 	for says, subject := range map[string]plantest.Subject{
 		"needs a subject":          nil,
+		"and no bound":             (*operator)(nil),
+		"never gives a spec":       with(func(pass) (plantest.Intent, error) { return plantest.Intent{}, nil }),
 		"at least one of Inputs":   operator{Describe: sound},
 		"either Describe or Start": operator{Inputs: []int{1}},
 		"leave Desired":            operator{Case: plantest.Case{Desired: claims(1)}, Inputs: []int{1}, Describe: sound},

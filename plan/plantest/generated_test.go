@@ -43,7 +43,7 @@ func TestGeneratedExplorations(t *testing.T) {
 		e.States = quickStates
 	}
 	var states []int
-	complete := 0
+	complete, toOneCrash := 0, 0
 	for seed, failures := first, 0; seed < first+cases && failures < 20; seed++ {
 		c := scenario.Strict(scenario.Generate(seed))
 		c.ExpectHold = func(plan.Hold) bool { return true } // Strict knows which holds may last
@@ -55,9 +55,13 @@ func TestGeneratedExplorations(t *testing.T) {
 		if states = append(states, coverage.States); coverage.Complete {
 			complete++
 		}
+		if coverage.Depth >= 1 {
+			toOneCrash++
+		}
 	}
 	slices.Sort(states)
-	t.Logf("%d of %d cases were searched completely; the median has %d states", complete, len(states), states[len(states)/2])
+	t.Logf("of %d cases, %d were searched completely to one crash and %d to two; the median has %d states",
+		len(states), toOneCrash, complete, states[len(states)/2])
 	if cases >= quickCases {
 		assert.Greater(t, complete, len(states)/2)
 	}

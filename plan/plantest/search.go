@@ -44,6 +44,7 @@ func (l *leads) Pop() any {
 type searcher struct {
 	*explorer
 	Exploration
+	theme   *theme
 	leads   leads
 	offered int
 	visited map[state]int // the serial of the lead that came first
@@ -53,8 +54,8 @@ type searcher struct {
 }
 
 // search returns the shortest story that it finds to fail, if any.
-func (x *explorer) search(e Exploration) (_ Coverage, failed *story) {
-	q := searcher{explorer: x, Exploration: e, spent: new(story), visited: map[state]int{}, leads: leads{{fork: new(fork), move: onward}}}
+func (x *explorer) search(e Exploration, theme *theme) (_ Coverage, failed *story) {
+	q := searcher{explorer: x, Exploration: e, theme: theme, spent: new(story), visited: map[state]int{}, leads: leads{{fork: new(fork), move: onward}}}
 	for len(q.leads) > 0 {
 		l := heap.Pop(&q.leads).(lead)
 		if failed != nil && (l.mishaps > failed.mishaps || l.length >= failed.length()) {
@@ -84,7 +85,7 @@ func (q *searcher) pursue(l lead, failed *story) *story {
 	var marked []state
 	for ; !s.over && (failed == nil || s.length() < failed.length()); s.take(onward) {
 		affords := s.mishaps < q.Depth
-		moves := s.moves(affords)
+		moves := slices.DeleteFunc(s.moves(affords), q.theme.excludes)
 		if len(moves) == 0 && !s.isWalking() {
 			continue // there is only one way on
 		}

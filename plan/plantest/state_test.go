@@ -39,7 +39,7 @@ func TestTheSearchReachesWhatAllStoriesDo(t *testing.T) {
 		require.NoError(t, err)
 
 		views = map[string]bool{}
-		coverage, failed := newExplorer(g).search(Exploration{Depth: c.depth, States: defaultStates})
+		coverage, failed := newExplorer(g).search(Exploration{Depth: c.depth, States: defaultStates}, nil)
 		require.Nil(t, failed)
 		require.True(t, coverage.Complete)
 		searched := slices.Sorted(maps.Keys(views))
