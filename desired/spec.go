@@ -29,6 +29,14 @@ type contents = sealed.Box[catalog.Spec[Key, Resource]]
 //
 // The error joins an [*Error] for each fault.
 func New(resources ...Resource) (*Spec, error) {
+	spec, c := check(resources)
+	if len(c.faults) == 0 {
+		return spec, nil
+	}
+	return nil, c.err()
+}
+
+func check(resources []Resource) (*Spec, checker) {
 	spec := new(Spec)
 	c := checker{Spec: sealed.Open(spec)}
 	c.Resources, c.Given = catalog.Sorted(resources, func(r *Resource) *catalog.Key { return r.Key.plain() })
@@ -36,17 +44,19 @@ func New(resources ...Resource) (*Spec, error) {
 	c.Index = catalog.NewIndex(len(sorted), func(i int32) *catalog.Key { return sorted[i].Key.plain() })
 	c.checkResources()
 	c.linkNeeds()
-	if len(c.faults) == 0 {
-		return spec, nil
-	}
 	slices.SortFunc(c.faults, func(a, b *Error) int {
 		return cmp.Or(a.Key.Compare(b.Key), strings.Compare(a.Err.Error(), b.Err.Error()))
 	})
+	c.faults = slices.CompactFunc(c.faults, func(a, b *Error) bool { return a.Error() == b.Error() })
+	return spec, c
+}
+
+func (c *checker) err() error {
 	var joined []error
-	for _, fault := range slices.CompactFunc(c.faults, func(a, b *Error) bool { return a.Error() == b.Error() }) {
+	for _, fault := range c.faults {
 		joined = append(joined, fault)
 	}
-	return nil, faults.Join(joined...)
+	return faults.Join(joined...)
 }
 
 // Len returns the number of resources.
@@ -78,6 +88,7 @@ type checker struct {
 	ahead     []*catalog.Key
 	claimants map[string]Key
 	faults    []*Error
+	tangles   []int32 // if there are cycles, resources on the same ones have the same number
 
 	takesOutputs bool // some need so far does
 }
@@ -116,6 +127,7 @@ func (c *checker) linkNeeds() {
 	if c.Order, acyclic = graph.Sort(&before); acyclic {
 		return
 	}
+	c.tangles = graph.Components(&before)
 	for _, cycle := range graph.Cycles(&before) {
 		keys := make([]Key, len(cycle))
 		for i, node := range cycle {

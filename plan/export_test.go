@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/internal/graph"
+	"github.com/reconplan/reconplan/plan/internal/standing"
 )
 
 // Actions returns the action of each operation, without describing it.
@@ -41,3 +42,6 @@ func (p *Plan) Edges() (n int) {
 	}
 	return n
 }
+
+// Without takes one of the rules of replanning out.
+func (r *Replanner) Without(rule standing.Rule) { r.store.Without(rule) }

@@ -65,11 +65,12 @@ const (
 	HoldBlocked                           // it waits for its Cause
 	HoldNotListed                         // its kind's listing lags: ask for its InstanceID, and see [observe.Snapshot.WithGone]
 	HoldStaleSpec                         // a later generation of the spec has been applied: see [Options.Generation]
+	HoldFaulty                            // its declaration is at fault: see [desired.NewLenient]
 )
 
 // String returns the code as in "needs-approval".
 func (c HoldCode) String() string {
 	return text.Enum(c, "", "needs-approval", "protected", "forbidden", "foreign", "unavailable", "not-observed", "left",
 		"bystander", "over-budget", "no-successor", "claim-conflict", "empty-spec", "check-failed", "bad-record",
-		"ambiguous", "in-flight", "blocked", "not-listed", "stale-spec")
+		"ambiguous", "in-flight", "blocked", "not-listed", "stale-spec", "faulty")
 }

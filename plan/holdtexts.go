@@ -21,6 +21,7 @@ var holdTexts = [cause.Holds]struct {
 }{
 	cause.NotObserved:       {HoldNotObserved, "it could not be observed", "plan again once it can be observed"},
 	cause.NotTargeted:       {HoldLeft, "it is not targeted", "add it to Options.Targets"},
+	cause.Faulty:            {HoldFaulty, "{detail}", "mend its declaration"},
 	cause.LeftInSpec:        {HoldLeft, "{left}", ""},
 	cause.External:          {HoldForeign, "it is external", ""},
 	cause.TwoLeaders:        {HoldAmbiguous, "more than one replica is observed as the leader", "plan again once there is one"},

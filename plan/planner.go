@@ -65,16 +65,21 @@ func (p *Planner) Build(spec *desired.Spec, snapshot *observe.Snapshot, options 
 
 // build is the pipeline from the facts on. docs/architecture.md follows a case through it.
 func build(world *facts.World, approvals []Approval) (*Plan, error) {
+	result, err := settle(world, approvals)
+	if err != nil {
+		return nil, err
+	}
+	return newPlan(result.Decisions, result.Graph) // the public types, and every sentence
+}
+
+func settle(world *facts.World, approvals []Approval) (schedule.Result, error) {
 	holds := decide.NewHolds(world, approvals) // what may not be done; only grows
 	var decisions *decide.Decisions
 	for {
 		decisions = decide.Settle(world, holds, decisions) // what becomes of each instance
 		graph, conflicts, err := schedule.Build(decisions) // in which steps, and in what order
-		switch {
-		case err != nil:
-			return nil, err
-		case !conflicts.Any():
-			return newPlan(decisions, graph) // the public types, and every sentence
+		if err != nil || !conflicts.Any() {
+			return schedule.Result{Decisions: decisions, Graph: graph}, err
 		}
 		holds.Resolve(conflicts)
 	}

@@ -28,6 +28,9 @@ type Spec[K comparable, R any] struct {
 	Replicas  int                  // in all; a resource that is no set has one
 	Flags     Flags                // of all needs together
 
+	// Faults has, in a lenient spec, what is wrong with each resource that is at fault. In any other it is nil.
+	Faults map[int32]error
+
 	// Memo is where a planner remembers its digests.
 	Memo atomic.Value
 }

@@ -91,7 +91,8 @@ var mayImport = map[string][]string{
 	"plan/internal/facts":    planners(2),
 	"plan/internal/decide":   planners(3),
 	"plan/internal/schedule": planners(4),
-	"plan":                   append(planners(5), "internal/text"),
+	"plan":                   append(planners(5), "plan/internal/standing", "internal/text"),
+	"plan/internal/standing": planners(5),
 
 	"plan/saved":             append(planners(5), "plan", "internal/text"),
 	"plan/cmpcheck":          {"diff", "plan", "github.com/google/go-cmp/cmp"},

@@ -30,6 +30,9 @@ func (s *Plan) compare(fresh *plan.Plan, resuming bool) (*plan.Plan, error) {
 	if fresh == nil {
 		return nil, fmt.Errorf("%w: there is no fresh plan to check", plan.ErrInvalidOptions)
 	}
+	if isPartial(fresh) {
+		return nil, errPartial
+	}
 	fresh, err := s.approve(fresh)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconplan/reconplan/internal/sealed"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -53,6 +54,8 @@ type Plan struct {
 // Marshal returns a plan as indented JSON, with the approvals that it was built with.
 func Marshal(p *plan.Plan, o Options) ([]byte, error) {
 	switch p = cmp.Or(p, new(plan.Plan)); {
+	case isPartial(p):
+		return nil, errPartial
 	case len(o.Key) > 0 && len(o.Key) < MinKeySize:
 		return nil, fmt.Errorf("%w: it has %d bytes, and needs %d", ErrKey, len(o.Key), MinKeySize)
 	case len(o.Key) == 0:
@@ -98,4 +101,11 @@ func (s *Plan) approve(p *plan.Plan) (_ *plan.Plan, err error) {
 		p, err = p.Approved(tokens...)
 	}
 	return p, err
+}
+
+var errPartial = fmt.Errorf("%w: a plan of a Replanner knows only the keys that it concerns; use Planner.Build", errors.ErrUnsupported)
+
+func isPartial(p *plan.Plan) bool {
+	d := sealed.Open(p).Decisions
+	return d != nil && d.World.Partial
 }

@@ -9,6 +9,7 @@ type Hold uint8
 const (
 	NotObserved Hold = iota + 1
 	NotTargeted
+	Faulty
 	LeftInSpec
 	External
 	TwoLeaders

@@ -26,6 +26,9 @@ func (h *Holds) addBarriers(w *facts.World) {
 		barrier := h.newHold(g.Barrier, Target{Key: g.Key})
 		if barrier.Quiet, h.barriers[g.Index] = g.QuietBarrier, barrier; g.Barrier == cause.LeftInSpec {
 			barrier.Detail = g.Resource.Leave.Reason
+		} else if g.Barrier == cause.Faulty {
+			barrier.Detail = w.Fault(g).Error()
+			h.list(barrier) // even if it is a set with no replica
 		}
 	}
 	for in := range flat.Each(w.Instances) {

@@ -40,6 +40,9 @@ type contents struct {
 // TracksContent reports whether any need in the spec tracks content.
 func (w *World) TracksContent() bool { return w.contents.wanted != nil }
 
+// HasContentOfFirstRelease reports whether what some content is depends on who else tracks it.
+func (w *World) HasContentOfFirstRelease() bool { return w.contents.ofFirstRelease != nil }
+
 // Content returns the wanted content of the group with an index, or "" if that is not known.
 func (w *World) Content(group int32) string { return w.contents.wanted[group] }
 
@@ -75,7 +78,7 @@ func (w *World) contentsTrackedBy(isTracker func(*Group) bool) []string {
 // contentOf returns the content of g, given that of all that it tracks, and what outputs have filled.
 func (w *World) contentOf(g *Group, contents []string, outputs *Filler) string {
 	r := g.Resource
-	if r.Leave != nil || g.Policy == Keep {
+	if r.Leave != nil || g.Policy == Keep || w.Fault(g) != nil {
 		return ""
 	}
 	rules, values := []string{g.Kind.WholeID}, []string(nil)

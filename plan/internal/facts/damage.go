@@ -74,3 +74,11 @@ func salvagedLinks(text string) (links []observe.Link) {
 	}
 	return links
 }
+
+// RecordedLinks reads an instance's record, and returns all that a plan may take from it as links.
+func RecordedLinks(k *kinds.Kind, in *observe.Instance, record *observe.Record) []observe.Link {
+	if _, err := k.ReadRecord(in, record); err != nil {
+		return salvagedLinks(in.Record)
+	}
+	return record.Links
+}

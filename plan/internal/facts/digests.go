@@ -2,7 +2,9 @@ package facts
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/reconplan/reconplan/desired"
@@ -22,6 +24,7 @@ type digests struct {
 	members   map[int32][]hash.Digest
 	takes     map[catalog.Replica][]Take
 	secrets   map[catalog.Replica]*diff.Rules
+	faults    map[int32]error // of a lenient spec, by resource
 	err       error
 }
 
@@ -30,6 +33,9 @@ func CheckSpec(spec *Spec, set *kinds.Set) error {
 	_, err := digestsOf(spec, set)
 	return err
 }
+
+// Fault returns what is wrong with a resource of a lenient spec, if anything.
+func (w *World) Fault(g *Group) error { return w.digests.faults[g.Index] }
 
 func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
 	if d, ok := spec.Memo.Load().(*digests); ok && d.kinds == set {
@@ -67,7 +73,16 @@ func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
 	}
 	errs = append(errs, d.addTakes(spec)...)
 	slices.SortFunc(errs, func(x, y error) int { return cmp.Compare(x.Error(), y.Error()) })
-	d.err = faults.Join(errs...)
+	if spec.Faults == nil {
+		d.err = faults.Join(errs...)
+	} else {
+		d.faults = maps.Clone(spec.Faults)
+		for _, err := range errs {
+			fault, _ := errors.AsType[*desired.Error](err) // they all are
+			i := spec.Index.Find((*catalog.Key)(&fault.Key))
+			d.faults[i] = cmp.Or(d.faults[i], fault.Err)
+		}
+	}
 	spec.Memo.Store(d)
 	return d, d.err
 }

@@ -22,6 +22,10 @@ func (w *World) inspect() error {
 		w.readRecords(batch, records)
 		for i := range batch {
 			in, record := &batch[i], &records[i]
+			if w.AtRest != nil && w.AtRest[in.Seen.Key] {
+				in.Judged = false
+				continue
+			}
 			in.Links = links.find(in, record)
 			if w.unobserved != nil {
 				w.noteUnobservedLinks(in, record)
@@ -37,10 +41,10 @@ func (w *World) inspect() error {
 			if w.contents.wanted != nil {
 				w.noteUnrecordedContent(in, record)
 			}
-			if w.FromLaterSpec == nil && w.isFromLaterSpec(record) {
+			if in.FromLaterSpec = w.isFromLaterSpec(record); in.FromLaterSpec && w.FromLaterSpec == nil {
 				w.FromLaterSpec = in
 			}
-			if record.Unfollowed != "" {
+			if in.Unfollowed = record.Unfollowed != ""; in.Unfollowed {
 				marked = append(marked, in)
 			}
 		}

@@ -50,6 +50,8 @@ func (w *World) applyOptions() {
 		case targeted != nil && !targeted[g.Index]:
 			g.Barrier, g.QuietBarrier = cause.NotTargeted, true
 		case r == nil:
+		case w.Fault(g) != nil && g.Wanted:
+			g.Barrier = cause.Faulty
 		case r.Leave != nil && g.Barrier == 0:
 			g.Barrier, g.QuietBarrier = cause.LeftInSpec, !r.Leave.Blocks && !w.Options.Destroy
 		case r.Mode == desired.External && (g.Barrier == 0 || w.Options.Destroy):

@@ -71,6 +71,9 @@ func (w *World) markTemplates() {
 	}
 	for _, i := range w.Spec.Order {
 		g := &w.Groups[i]
+		if w.Fault(g) != nil {
+			continue
+		}
 		for n := range w.allNeeds(g) {
 			g.IsTemplate = g.IsTemplate || n.Is(catalog.Takes) || n.Is(catalog.Content) && w.Groups[n.To].IsTemplate
 			w.Groups[n.To].Provides = w.Groups[n.To].Provides || n.Is(catalog.Takes)

@@ -34,6 +34,9 @@ func (w *World) addUnlisted() {
 		unlisted []observe.Link
 	)
 	for seen := range flat.Each(w.Snapshot.Instances) {
+		if w.AtRest[seen.Key] {
+			continue
+		}
 		_, _ = w.Kinds.Of(seen.Key.Kind).ReadRecord(seen, &record) // an unreadable one is held anyway
 		for _, link := range slices.Concat(seen.Links, record.Links) {
 			if !known[link.ID] && link.On.Name != "" && w.Kinds.Of(link.On.Kind).ListingLags && !w.Unobserved(link.On) {

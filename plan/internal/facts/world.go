@@ -32,6 +32,11 @@ type Input struct {
 	Snapshot *Snapshot
 	Kinds    *kinds.Set
 	Options  Options
+
+	// Partial says that the input may be a part of a larger one. AtRest then has the keys
+	// that are there only because others point at them. They are neither judged nor linked.
+	Partial bool
+	AtRest  map[desired.Key]bool
 }
 
 // A World is the facts of one plan.
@@ -151,6 +156,8 @@ type Instance struct {
 
 	Judged            bool // it could be the instance that its resource wants
 	ContentUnrecorded bool // its record cannot tell whether content that it tracks has changed
+	FromLaterSpec     bool // a later generation of the spec has written it
+	Unfollowed        bool // its record has that mark
 	Taken             bool // the record of a user says that it has this instance's outputs
 	LinksToUnobserved bool // its record names something that could not be observed
 }
