@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reconplan/reconplan/internal/faults"
 	"github.com/reconplan/reconplan/internal/text"
 )
 
@@ -30,11 +31,7 @@ var (
 // failure: the operation and what follows it are pending, and the caller plans
 // again after the delay. With a delay of 0, it waits for an event instead. An
 // error that wraps or joins it counts as that answer, whatever else it holds.
-func NotYet(delay time.Duration) error { return notYetError(delay) }
-
-type notYetError time.Duration
-
-func (notYetError) Error() string { return "not yet" }
+func NotYet(delay time.Duration) error { return faults.NotYetError(delay) }
 
 // An OperationError is the failure of one operation.
 type OperationError struct {

@@ -59,8 +59,13 @@ type Options struct {
 	Force []desired.Key
 
 	// Rewrite updates these keys, whether or not they have diverged: for a
-	// password that was changed by hand, say. As with Force, name a key only until that is done.
+	// password that was changed by hand, say.
 	Rewrite []desired.Key
+
+	// Spent lists the instances that Force has made or Rewrite has updated: each by its Key
+	// and InstanceID or, without one, its Ordinal. Both pass over these, so that work which
+	// takes several plans comes to an end. Package loop keeps this list for you.
+	Spent []Target
 
 	// Keep ignores the divergence of these keys. They are still created, scaled
 	// and started, and replaced if what they are bound to must go first.
@@ -103,8 +108,16 @@ func (o *Options) check() (facts.Options, error) {
 			policies[key] = facts.Policy(policy)
 		}
 	}
+	var spent map[facts.Place]bool
+	if len(o.Spent) > 0 {
+		spent = make(map[facts.Place]bool, len(o.Spent))
+	}
+	for _, t := range o.Spent {
+		spent[facts.PlaceOf(t.Key, t.Ordinal, t.InstanceID)] = true
+	}
 	return facts.Options{
 		Owner: o.Owner, FormerOwners: o.FormerOwners, Generation: o.Generation, OwnsAll: o.OwnsAll, Adopt: o.Adopt, Prune: o.Prune, AllowEmpty: o.AllowEmpty,
 		PruneEagerly: o.PruneEagerly, Destroy: o.Destroy, NoStart: o.NoStart, Targets: o.Targets, AdoptKeys: o.AdoptKeys, Policies: policies,
+		Spent: spent,
 	}, faults.Join(errs...)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/internal/standing"
@@ -69,8 +68,7 @@ func chain(link string, names ...string) (all resources) {
 }
 
 func TestEachRuleOfReplanningIsNeeded(t *testing.T) {
-	abandon := plan.Kind{Name: "left", Impact: diff.Replace, Dispose: func(plan.Subject) plan.Disposal { return plan.Abandon }}
-	planner := must(plan.New(append([]plan.Kind{abandon, {Name: "bare", Record: plan.NoRecord}}, kinds...)...))
+	planner := must(plan.New(append([]plan.Kind{{Name: "bare", Record: plan.NoRecord}}, kinds...)...))
 	line, bound := chain("uses", "soft/e", "soft/d", "soft/c", "soft/b", "soft/a"), chain("bound", "df/a", "df/b")
 	edited := func(r desired.Resource) desired.Resource { r.Value = 2; return r }
 	theirs := func(in *observe.Instance) { in.Controller = "them" }
@@ -101,13 +99,9 @@ func TestEachRuleOfReplanningIsNeeded(t *testing.T) {
 			func(m *mirror) { m.options.Prune = false },
 			see("soft/b", false, func(in *observe.Instance) { in.Key = key("soft/a") }), put(res("soft/z", 1)), put(res("soft/b", 2, formerly("soft/a"))),
 		}},
-		standing.SameID:    {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") })}},
-		standing.SameClaim: {resources{res("soft/a", 1, claims("80"))}, []edit{put(res("soft/b", 1, claims("80")))}},
-		standing.AnyWanted: {resources{res("soft/a", 1), res("soft/b", 1)}, []edit{remove("soft/a")}},
-		standing.Intricate: {resources{res("left/a", 1)}, []edit{
-			see("left/a", true, func(in *observe.Instance) { in.ID, in.Value = "abandoned", 0 }),
-			put(res("soft/z", 1)), put(res("df/b", 1, needs("bound left/a"))),
-		}},
+		standing.SameID:             {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") })}},
+		standing.SameClaim:          {resources{res("soft/a", 1, claims("80"))}, []edit{put(res("soft/b", 1, claims("80")))}},
+		standing.AnyWanted:          {resources{res("soft/a", 1), res("soft/b", 1)}, []edit{remove("soft/a")}},
 		standing.NotAtRest:          {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") }), put(res("soft/y", 1))}},
 		standing.HoldersOfDisturbed: {bound, []edit{put(edited(bound[0]))}},
 		standing.UsersOfPruned: {append(chain("uses", "soft/a", "soft/b"), res("soft/z", 1)), []edit{

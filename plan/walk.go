@@ -130,10 +130,10 @@ func (w *Walk) Finish(op Operation, done Done, err error) State {
 	if w.states[i] != StateStarted {
 		return w.states[i]
 	}
-	switch delay, notYet := errors.AsType[notYetError](err); {
+	switch delay, notYet := faults.DelayOf(err); {
 	case notYet:
-		if d := time.Duration(delay); d > 0 && (w.retry == 0 || d < w.retry) {
-			w.retry = d
+		if delay > 0 && (w.retry == 0 || delay < w.retry) {
+			w.retry = delay
 		}
 		w.states[i] = StatePending
 	case err == nil, op.BestEffort, op.Tolerates != nil && errors.Is(err, op.Tolerates):

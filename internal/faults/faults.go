@@ -1,4 +1,4 @@
-// Package faults joins any number of errors into one whose text stays short.
+// Package faults has what the public packages share of errors.
 package faults
 
 import (

@@ -134,7 +134,7 @@ func TestEachThingThatAPlanRestsOnIsRefusedByName(t *testing.T) {
 		{"update app/web: declaration", func(w *world) { w.resources["app/web"].Needs[1].Optional = true }},
 		{"create disk/data: declaration", func(w *world) { w.kinds["disk"].Replace = plan.DeleteFirst }},
 		{"create disk/data: links", func(w *world) { w.instances["net/main"].ID = "another" }},
-		{"order", func(w *world) { w.instances["cache/old"].Claims = []string{"path"} }}, // so it goes first, and not last
+		{"order", func(w *world) { w.instances["cache/old"].Claims = []string{"path"} }},          // so it goes first, and not last
 		{"options", func(w *world) { w.options.Prune = false; delete(w.instances, "cache/old") }}, // as a caller lists less without it
 		{"options", func(w *world) { w.options.PruneEagerly = true }},
 	} {

@@ -43,7 +43,7 @@ func (r *restrainer) unapproved(in *Instance, purpose string, why cause.Hold) *H
 // what it is bound to, or whose content it tracks.
 func (d *Decisions) isCascaded(in *Instance) bool {
 	switch {
-	case !in.Judged || in.Group.Policy == facts.Force:
+	case !in.Judged || in.Policy() == facts.Force:
 		return false
 	case in.Impact() > in.inPlaceLimit():
 		return in.Verdict.Own <= in.inPlaceLimit()

@@ -147,7 +147,7 @@ func (in *Instance) write() (_ Write, recordOnly bool) {
 	switch impact := in.Impact(); {
 	case impact == diff.Restart:
 		return Restart, false
-	case impact == diff.Update, in.Group.Policy == facts.Rewrite:
+	case impact == diff.Update, in.Policy() == facts.Rewrite:
 		return Update, false
 	case in.KeepsItsValue(), !rewrite && (!in.Record.Stale || !k.Rewritable()):
 	case !rewrite && k.Stamps && !in.Evidence.Partial:

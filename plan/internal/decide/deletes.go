@@ -103,7 +103,7 @@ func (in *Instance) standsAlone() bool {
 func (d *Decisions) isReplacedOnAGuess(in *Instance) bool {
 	v := in.Verdict
 	return v != nil && in.Outdated == v.Reason && v.Certain <= in.inPlaceLimit() && v.Impact > v.Certain &&
-		in.Group.Policy != facts.Force && d.staleBinding(in) == nil
+		in.Policy() != facts.Force && d.staleBinding(in) == nil
 }
 
 // isRetired reports whether an instance is no longer desired at all.

@@ -17,7 +17,7 @@ func (d *Decisions) judge(in *Instance) {
 	if in.ContentUnrecorded && (in.Slot == nil || d.Holds.OfSlot(in.Slot) == nil) {
 		d.followContent(in) // a held slot keeps the verdict that it was held with
 	}
-	switch policy := in.Group.Policy; {
+	switch policy := in.Policy(); {
 	case in.Impact() > in.inPlaceLimit():
 		in.Outdated = in.Verdict.Reason
 	case policy == facts.Force:

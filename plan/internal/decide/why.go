@@ -27,7 +27,7 @@ func (d *Decisions) Why(in *Instance) Why {
 	switch v := in.Verdict; {
 	case in.Outdated == cause.Rebound:
 		return Why{Reason: cause.Rebound, Other: d.World.Group(in.rebound).Key}
-	case in.Outdated == 0 && in.Group.Policy == facts.Rewrite && v.Cost() <= diff.Deferred:
+	case in.Outdated == 0 && in.Policy() == facts.Rewrite && v.Cost() <= diff.Deferred:
 		return Why{Reason: cause.Rewritten}
 	case in.Outdated == 0 && v.Cost() == diff.None:
 		return Why{Reason: cause.StaleRecord}

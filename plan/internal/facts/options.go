@@ -18,6 +18,7 @@ type Options struct {
 	Generation         observe.Generation
 	Targets, AdoptKeys []desired.Key
 	Policies           map[desired.Key]Policy
+	Spent              map[Place]bool
 
 	OwnsAll, Adopt, Prune, AllowEmpty, PruneEagerly, Destroy, NoStart bool
 }
@@ -33,12 +34,43 @@ const (
 	Rewrite
 )
 
+// A Place names an instance in the options.
+type Place struct {
+	key     desired.Key
+	ordinal int
+	id      string
+}
+
+// PlaceOf names an instance by its id, if that is known, and otherwise by its ordinal.
+func PlaceOf(key desired.Key, ordinal int, id string) Place {
+	if id != "" {
+		return Place{key: key, id: id}
+	}
+	return Place{key: key, ordinal: ordinal}
+}
+
+// Policy is that of the instance's group, unless it is Force or Rewrite and is spent on this instance.
+func (in *Instance) Policy() Policy {
+	if in.spent || in.Group == nil {
+		return 0
+	}
+	return in.Group.Policy
+}
+
+func (w *World) noteSpent(g *Group) {
+	for in := range flat.Each(g.Instances) {
+		in.spent = w.Options.Spent[PlaceOf(*g.Key, in.Seen.Ordinal, in.Seen.ID)] || w.Options.Spent[PlaceOf(*g.Key, in.Seen.Ordinal, "")]
+	}
+}
+
 // applyOptions gives each group its policy, and bars those that this plan must not touch at all.
 func (w *World) applyOptions() {
 	if policies := w.Options.Policies; len(policies) > 0 {
 		for _, key := range slices.SortedFunc(maps.Keys(policies), desired.Key.Compare) {
 			g := w.named(key)
-			g.Policy = cmp.Or(g.Policy, policies[key])
+			if g.Policy = cmp.Or(g.Policy, policies[key]); g.Policy == Force || g.Policy == Rewrite {
+				w.noteSpent(g)
+			}
 		}
 	}
 	for _, key := range w.Options.AdoptKeys {

@@ -160,6 +160,7 @@ type Instance struct {
 	Unfollowed        bool // its record has that mark
 	Taken             bool // the record of a user says that it has this instance's outputs
 	LinksToUnobserved bool // its record names something that could not be observed
+	spent             bool // Options.Spent names it
 }
 
 // Barred reports whether the instance may not be touched.

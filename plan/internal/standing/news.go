@@ -30,7 +30,7 @@ const (
 	held
 )
 
-// newsOf yields the members of which there is news. It also notes which are intricate.
+// newsOf yields the members of which there is news.
 func (p *part) newsOf(result schedule.Result) iter.Seq2[*entry, news] {
 	return func(yield func(*entry, news) bool) {
 		effects := make([]uint8, len(result.Groups)+1)
@@ -66,7 +66,7 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 			n.reaches = append(n.reaches, reaching{by, rule})
 		}
 	}
-	restless, intricate, marked := false, false, false
+	restless, marked := false, false
 	for s := range flat.Each(g.Slots) {
 		if h := result.Holds.OfSlot(s); h != nil && (!h.Quiet || h.Cause == cause.ExternalMissing) {
 			concerns(h.Cause == cause.ExternalMissing, everyTie, HoldersOfDisturbed)
@@ -74,16 +74,12 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 		}
 	}
 	for in := range flat.Each(g.Instances) {
-		intricate = intricate || in.Fate != decide.Serves
 		if in.Unseen != facts.AllSeen || in.Presumed || result.Holds.OfDeletion(in) != nil && !in.Barred() {
 			effects |= held
 		}
 		restless = restless || in.Verdict != nil || in.Record.Stale && g.Resource != nil && (g.Resource.Protect || g.Resource.Retain) ||
 			in.Retained && in.Outdated != 0 || in.FromLaterSpec
 		marked = marked || in.Unfollowed
-	}
-	if p.statusOf(e) == opened {
-		e.intricate = intricate
 	}
 	e.isFaulty, n.busy = g.Resource != nil && result.World.Fault(g.Group) != nil, effects != 0
 	isEmptySet := g.Set != nil && (g.Size() == 0 || len(g.Instances) == 0)

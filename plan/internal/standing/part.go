@@ -44,9 +44,6 @@ func (p *part) add(e *entry, as status, rule Rule) {
 	if e == nil || rule == p.without {
 		return
 	}
-	if e.intricate && p.without != Intricate {
-		as = opened
-	}
 	if e.stamp != p.stamp {
 		e.stamp, e.status, e.opened, p.members = p.stamp, 0, 0, append(p.members, e)
 	}

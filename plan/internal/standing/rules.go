@@ -25,7 +25,6 @@ const (
 	SameID
 	SameClaim
 	AnyWanted // so that the spec does not pass for empty
-	Intricate // it cannot be a stub
 
 	// After the stages have run.
 	NotAtRest            // it has a step, a hold or a warning

@@ -59,9 +59,6 @@ type entry struct {
 	pending ties   // whose referrers the next plan must open
 	open    bool
 
-	// intricate says that which of its instances serve cannot be told without judging them, so it is never a stub.
-	intricate bool
-
 	mayCycle bool // it has a new need
 	isFaulty bool // the spec has a stand-in for its resource
 }
