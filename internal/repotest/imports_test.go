@@ -94,6 +94,7 @@ var mayImport = map[string][]string{
 	"plan":                   append(planners(5), "plan/internal/standing", "internal/text"),
 	"plan/internal/standing": planners(5),
 
+	"loop":                   append(public, "internal/faults"),
 	"plan/saved":             append(planners(5), "plan", "internal/text"),
 	"plan/cmpcheck":          {"diff", "plan", "github.com/google/go-cmp/cmp"},
 	"plan/plantest":          append(public, "github.com/google/go-cmp/cmp"),
@@ -146,7 +147,7 @@ var pure = strings.Fields(`bytes cmp context crypto/hmac crypto/sha256 encoding 
 // Of some of them, it may use only a part.
 var pureParts = map[string][]string{
 	"fmt":     {"Appendf", "Errorf", "Fprintf", "Sprint", "Sprintf", "State", "Stringer"},
-	"time":    {"Duration", "Minute", "Time"},
+	"time":    {"Duration", "Millisecond", "Minute", "Time"},
 	"runtime": {"KeepAlive"},
 	"debug":   {"Stack"},
 }
