@@ -1,7 +1,7 @@
 // Mirror makes the tree DST equal to the tree SRC: folders, files, modes and
 // symbolic links.
 //
-//	mirror [-apply] SRC DST
+//	mirror [-apply [-watch]] SRC DST
 //
 // It prints the plan, and changes nothing unless -apply is given. Whatever SRC
 // lacks is deleted from DST, so an empty SRC empties it. A missing DST is created.
@@ -18,6 +18,11 @@
 // with all that lies beneath it, and the rest is still done. So are the devices,
 // pipes and sockets of SRC, which cannot be copied.
 //
+// With -watch, it goes on until it is interrupted. It follows the events of both
+// trees, prints each operation once that is done, and tries again what has failed.
+// Every five minutes, and when the system has lost events, it reads both trees again.
+// A folder that cannot be watched is polled. While SRC is missing, DST stays as it is.
+//
 // The exit status is 1 if anything failed or was held, and 2 for wrong usage.
 package main
 
@@ -28,8 +33,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/reconplan/reconplan/plan"
 )
@@ -40,24 +47,43 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	flags := flag.NewFlagSet("mirror", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: mirror [-apply] SRC DST")
+		fmt.Fprintln(stderr, "usage: mirror [-apply [-watch]] SRC DST")
 		flags.PrintDefaults()
 	}
 	apply := flags.Bool("apply", false, "carry out the plan, instead of only printing it")
+	watch := flags.Bool("watch", false, "with -apply: keep DST equal to SRC until interrupted")
 	switch err := flags.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
 	case err != nil:
 		return 2
-	case flags.NArg() != 2:
+	case flags.NArg() != 2 || *watch && !*apply:
 		flags.Usage()
 		return 2
 	}
-	for _, err := range mirror(flags.Arg(0), flags.Arg(1), *apply, stdout) {
-		fmt.Fprintln(stderr, "mirror:", printable(err.Error()))
+	complain := func(err error) { fmt.Fprintln(stderr, "mirror:", printable(err.Error())) }
+	var faults []error
+	if !*watch {
+		faults = mirror(flags.Arg(0), flags.Arg(1), *apply, stdout)
+	} else if err := follow(flags.Arg(0), flags.Arg(1), stdout, complain); err != nil {
+		faults = []error{err}
+	}
+	for _, err := range faults {
+		complain(err)
 		status = 1
 	}
 	return status
+}
+
+func follow(src, dst string, stdout io.Writer, complain func(error)) error {
+	f, err := newFollower(src, dst, stdout, complain)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return f.follow(ctx)
 }
 
 // mirror returns all that keeps dst from becoming equal to src.

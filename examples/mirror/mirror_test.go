@@ -300,7 +300,7 @@ func TestStreamsLargeFiles(t *testing.T) {
 }
 
 func TestUsage(t *testing.T) {
-	for _, args := range [][]string{{}, {"a"}, {"a", "b", "-apply"}, {"-force", "a", "b"}} {
+	for _, args := range [][]string{{}, {"a"}, {"a", "b", "-apply"}, {"-force", "a", "b"}, {"-watch", "a", "b"}} {
 		status, _, stderr := command(args...)
 		assert.Equal(t, 2, status, args)
 		assert.Contains(t, stderr, "usage:")

@@ -41,36 +41,71 @@ func (m mode) MarshalText() ([]byte, error) { //nolint:unparam // encoding.TextM
 	return []byte(fs.FileMode(m).String()), nil
 }
 
-// A listing is what a scan found, by slash-separated path. The root is ".".
+// A listing is what is known of a tree, by slash-separated path. The root is ".".
 type listing struct {
 	entries    map[string]entry
 	unreadable map[string]error // these are in entries too, as far as they are known
+	children   map[string]map[string]bool
 }
 
-// scan lists a tree, which may be nil. It reads the files that matter.
-func scan(root *os.Root, matters func(name string) bool) listing {
-	l := listing{map[string]entry{}, map[string]error{}}
-	var visit func(name string)
-	visit = func(name string) {
-		e, err := describe(root, name)
-		var children []string
-		if e.Type == folder {
-			children, err = list(root, name)
-		} else if e.Type == file && matters(name) {
-			e.SHA256, err = checksum(root, name)
-		}
-		if l.entries[name] = e; err != nil {
-			l.unreadable[name] = err
-			return
-		}
-		for _, child := range children {
-			visit(path.Join(name, child))
-		}
+func newListing() listing {
+	return listing{map[string]entry{}, map[string]error{}, map[string]map[string]bool{}}
+}
+
+// A scanner lists a tree, which may be nil.
+type scanner struct {
+	listing
+	root    *os.Root
+	matters func(name string) bool     // whether a file is to be read
+	meet    func(name string, e entry) // is told of each path, and of a folder before that is listed
+}
+
+// scan adds a path to the listing, with all that lies beneath it.
+func (s scanner) scan(name string) {
+	if s.root == nil {
+		return
 	}
-	if root != nil {
-		visit(".")
+	e, err := describe(s.root, name)
+	if errors.Is(err, fs.ErrNotExist) && name != "." {
+		return
 	}
-	return l
+	s.meet(name, e)
+	var children []string
+	if e.Type == folder {
+		s.children[name] = map[string]bool{}
+		children, err = list(s.root, name)
+	} else if e.Type == file && s.matters(name) {
+		e.SHA256, err = checksum(s.root, name)
+	}
+	if s.entries[name] = e; name != "." {
+		s.children[path.Dir(name)][name] = true
+	}
+	if err != nil {
+		s.unreadable[name] = err
+		return
+	}
+	for _, child := range children {
+		s.scan(path.Join(name, child))
+	}
+}
+
+// drop takes a path out of the listing, with all that lies beneath it.
+func (l listing) drop(name string, dropped func(name string, e entry)) {
+	for child := range l.children[name] {
+		l.drop(child, dropped)
+	}
+	if e, known := l.entries[name]; known {
+		dropped(name, e)
+	}
+	delete(l.entries, name)
+	delete(l.unreadable, name)
+	delete(l.children, name)
+	delete(l.children[path.Dir(name)], name)
+}
+
+// lists reports whether name is a folder whose contents are known.
+func (l listing) lists(name string) bool {
+	return l.entries[name].Type == folder && l.unreadable[name] == nil
 }
 
 func describe(root *os.Root, name string) (entry, error) {

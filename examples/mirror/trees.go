@@ -14,8 +14,8 @@ var errOverlap = errors.New("neither tree may contain the other")
 // trees are the two sides of a mirror. All access goes through an os.Root, so no
 // link leads out of them, even one that appears after planning.
 type trees struct {
-	src, dst *os.Root // dst is nil until it exists
-	dstPath  string
+	src, dst         *os.Root // dst is nil until it exists
+	srcPath, dstPath string
 }
 
 func openTrees(src, dst string) (_ *trees, err error) {
@@ -28,7 +28,7 @@ func openTrees(src, dst string) (_ *trees, err error) {
 	if contains(src, dst) || contains(dst, src) {
 		return nil, fmt.Errorf("%s and %s: %w", src, dst, errOverlap)
 	}
-	t := &trees{dstPath: dst}
+	t := &trees{srcPath: src, dstPath: dst}
 	if t.src, err = openFolder(src); err != nil {
 		return nil, fmt.Errorf("SRC: %w", err)
 	}
@@ -45,6 +45,18 @@ func openFolder(path string) (*os.Root, error) {
 		return nil, fmt.Errorf("%s is not a folder", path)
 	}
 	return os.OpenRoot(path)
+}
+
+// haveMoved reports whether a path now leads to another folder than the one that is open, or to none.
+func (t *trees) haveMoved() bool { return !isAt(t.src, t.srcPath) || !isAt(t.dst, t.dstPath) }
+
+func isAt(root *os.Root, path string) bool {
+	there, err := os.Stat(path)
+	if root == nil || err != nil {
+		return root == nil && err != nil
+	}
+	open, err := root.Stat(".")
+	return err == nil && os.SameFile(open, there)
 }
 
 func (t *trees) close() {
