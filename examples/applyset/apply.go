@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/reconplan/reconplan/adapters/kube/executor"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/loop"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/saved"
@@ -35,18 +37,18 @@ type applier struct {
 	jobs     *expiringJobs
 	// made has the keys of the objects that this command has created.
 	made map[desired.Key]bool
-	// hasPlanned is false until a pass has made its plan.
-	hasPlanned bool
+	// first and last are the passes that have made a plan, or nil.
+	first, last *pass
 	// said has the notices of this pass and the one before, so that waiting does not repeat them.
 	said, saidBefore map[string]bool
 }
 
 // A pass is one round of list, build and run.
 type pass struct {
-	plan   *plan.Plan
-	result plan.Result
-	// news are the operations that changed something, or found it changed.
-	news []string
+	plan *plan.Plan
+	do   plan.Func
+	// wrote says that a write has succeeded, so that the next pass may find something else.
+	wrote bool
 	// report is about the cluster as it was before the run.
 	report report
 	// postponed says that some prunes wait for a rollout.
@@ -84,14 +86,24 @@ func (a *applier) setManifests(ctx context.Context, manifests []manifest.Manifes
 	return nil
 }
 
-func (a *applier) pass(ctx context.Context) (*pass, error) {
+// loop returns the loop that makes the passes.
+func (a *applier) loop(report func(loop.Report) error) loop.Loop {
+	return loop.Loop{
+		Plan: a.plan, Options: a.planOptions(), Report: report,
+		Do:     func(ctx context.Context, op plan.Operation) (plan.Done, error) { return a.last.do(ctx, op) },
+		Runner: plan.Runner{Concurrency: concurrency, Progress: a.note},
+		Now:    time.Now, After: time.After, Backoff: loop.Backoff{First: firstPause, Limit: a.interval},
+	}
+}
+
+func (a *applier) plan(ctx context.Context, asked loop.Pass) (*plan.Plan, error) {
 	a.saidBefore, a.said = a.said, map[string]bool{}
 	listing, err := a.jobs.around(ctx, func() (kube.Listing, error) { return a.cluster.read(ctx, a.set) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	a.complainOnce("warning", err)
-	d := decision{set: a.set, listing: listing, options: a.planOptions(), tracker: &a.tracker, reviewed: a.reviewed}
+	d := decision{set: a.set, listing: listing, options: asked.Options, tracker: &a.tracker, reviewed: a.reviewed}
 	if err := d.make(ctx, a.cluster, a.complainOnce); err != nil {
 		return nil, err
 	}
@@ -103,25 +115,25 @@ func (a *applier) pass(ctx context.Context) (*pass, error) {
 	}
 	for _, warning := range d.plan.Warnings() {
 		// An approval that an earlier pass has used lifts no hold any more.
-		if warning.Code != plan.WarnUnusedApproval || !a.hasPlanned {
+		if warning.Code != plan.WarnUnusedApproval || a.first == nil {
 			a.complainOnce("warning", errors.New(warning.String()))
 		}
 	}
-	a.hasPlanned = true
 	a.jobs.remember(d.snapshot, d.plan)
-	p.plan, p.report = d.plan, a.newReport(d.plan, d.snapshot)
-	runner := plan.Runner{Concurrency: concurrency, Progress: func(e plan.Event) {
-		if op := e.Operation; e.State == plan.StateSucceeded && (op.Action == plan.Await || e.Done.Version != op.Version || e.Err != nil) {
-			p.news = append(p.news, op.String())
-		}
-		if e.Operation.Action == plan.Create && e.Done.ID != "" {
-			a.made[e.Operation.Key] = true
-		}
-		a.jobs.rememberWrite(e)
-		a.progress(e)
-	}}
-	p.result = runner.Run(ctx, p.plan, d.unlessPostponed(plan.Tracked(&a.tracker, time.Now, a.executor.Do)))
-	return p, nil
+	p.plan, p.report, p.do = d.plan, a.newReport(d.plan, d.snapshot), d.unlessPostponed(plan.Tracked(&a.tracker, time.Now, a.executor.Do))
+	a.first, a.last = cmp.Or(a.first, p), p
+	return p.plan, nil
+}
+
+func (a *applier) note(e plan.Event) {
+	if e.State == plan.StateSucceeded && e.Operation.Action != plan.Await {
+		a.last.wrote = true
+	}
+	if e.Operation.Action == plan.Create && e.Done.ID != "" {
+		a.made[e.Operation.Key] = true
+	}
+	a.jobs.rememberWrite(e)
+	a.progress(e)
 }
 
 func (c *command) apply(ctx context.Context) error {
@@ -135,54 +147,61 @@ func (c *command) apply(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("not done after %v; see --timeout", c.timeout))
 	defer cancel()
-	first, last, err := a.converge(ctx)
-	if last == nil {
+	if err = a.converge(ctx); a.last == nil {
 		return err
 	}
 	if c.output == "mermaid" {
-		return errors.Join(err, c.printPlan(first.plan))
+		return errors.Join(err, c.printPlan(a.first.plan))
 	}
-	return errors.Join(err, c.printReport(last.report))
+	return errors.Join(err, c.printReport(a.last.report))
 }
 
-// converge makes passes until one has nothing new to write, and nothing to wait for.
-func (a *applier) converge(ctx context.Context) (first, last *pass, err error) {
-	written := map[string]bool{}
-	for pause := firstPause; ; {
-		p, err := a.pass(ctx)
-		if err != nil {
-			return first, last, err
+var errEnded = errors.New("the command has its outcome")
+
+// converge makes passes until one has nothing to write, and nothing to wait for. That is not
+// when the plan converges: --wait waits for more, and without it nobody waits for a prune to end.
+func (a *applier) converge(ctx context.Context) (outcome error) {
+	l := a.loop(func(r loop.Report) error {
+		var waits bool
+		if waits, outcome = a.outcome(r); waits {
+			return plan.NotYet(0)
 		}
-		if last = p; first == nil {
-			first = p
-		}
-		// A write that is needed again and again is undone by someone, and must not keep us here.
-		before := len(written)
-		for _, write := range p.news {
-			written[write] = true
-		}
-		if len(written) > before {
-			continue
-		}
-		if waits, err := a.outcome(p); !waits {
-			return first, last, err
-		}
-		if pause = min(pause, a.interval); !sleep(ctx, pause) {
-			return first, last, context.Cause(ctx)
-		}
-		pause *= 2
+		return errEnded
+	})
+	l.Terminal = executor.IsTerminal
+	if _, err := l.Converge(ctx); !errors.Is(err, errEnded) {
+		return err
 	}
+	return outcome
 }
 
-// outcome says whether to wait after a pass that wrote nothing new, or else what went wrong.
-func (a *applier) outcome(p *pass) (waits bool, _ error) {
+// outcome says whether to go on after a pass, or else what went wrong.
+func (a *applier) outcome(r loop.Report) (waits bool, _ error) {
+	if r.Plan == nil {
+		return false, r.Failures[0].Err
+	}
+	var failed []error
+	futile := 0
+	for _, f := range r.Failures {
+		if waits = waits || !f.Stalled; errors.Is(f.Err, loop.ErrNoEffect) { // someone undoes it, and must not keep us here
+			futile++
+			a.complainOnce("warning", f.Err)
+		} else {
+			failed = append(failed, f.Err)
+		}
+	}
+	p := a.last
 	switch {
-	case p.result.Err != nil:
-		return false, p.result.Err
-	case len(p.result.Pending) > 0 && (a.wait || p.plan.Status() == plan.HasWork):
+	case waits || p.wrote:
+		return true, nil
+	case len(failed) > 0:
+		return false, errors.Join(failed...)
+	case futile > 0 && len(r.Result.Pending) > futile && !r.Waits:
+		return false, errors.New("some of the work waits for a write that has no effect")
+	case r.Waits && (a.wait || p.plan.Status() == plan.HasWork):
 		return true, nil
 	case len(p.report.Held) > 0:
-		return false, errors.New("some of the work is held")
+		return false, loop.ErrHeld
 	}
 	for _, obj := range p.report.Objects {
 		switch {
@@ -198,14 +217,4 @@ func (a *applier) outcome(p *pass) (waits bool, _ error) {
 		}
 	}
 	return waits || p.postponed, nil
-}
-
-// sleep reports whether the time passed before the context ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/reconplan/reconplan/examples/internal/commandkey"
 	"github.com/reconplan/reconplan/examples/internal/planfile"
+	"github.com/reconplan/reconplan/loop"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/saved"
@@ -48,7 +50,11 @@ func (c *command) carryOut(ctx context.Context) (err error) {
 	return r.apply(ctx)
 }
 
-func (r *reconciler) build(ctx context.Context) (*plan.Plan, *observe.Snapshot, error) {
+func (r *reconciler) options() plan.Options {
+	return plan.Options{Owner: r.owner, Prune: true, AllowEmpty: r.AllowEmpty, AdoptKeys: r.Adopt, Rewrite: r.Rewrite, Approve: r.approve}
+}
+
+func (r *reconciler) build(ctx context.Context, options plan.Options) (*plan.Plan, *observe.Snapshot, error) {
 	planner, err := newPlanner(r.key)
 	if err != nil {
 		return nil, nil, err
@@ -64,14 +70,12 @@ func (r *reconciler) build(ctx context.Context) (*plan.Plan, *observe.Snapshot, 
 	if warning != nil {
 		r.complain("warning", warning)
 	}
-	p, err := planner.Build(r.spec, snapshot, plan.Options{
-		Owner: r.owner, Prune: true, AllowEmpty: r.AllowEmpty, AdoptKeys: r.Adopt, Rewrite: r.Rewrite, Approve: r.approve,
-	})
+	p, err := planner.Build(r.spec, snapshot, options)
 	return p, snapshot, err
 }
 
 func (r *reconciler) plan(ctx context.Context) error {
-	p, _, err := r.build(ctx)
+	p, _, err := r.build(ctx, r.options())
 	if err != nil {
 		return err
 	}
@@ -82,7 +86,7 @@ func (r *reconciler) plan(ctx context.Context) error {
 }
 
 func (r *reconciler) why(ctx context.Context) error {
-	p, snapshot, err := r.build(ctx)
+	p, snapshot, err := r.build(ctx, r.options())
 	if err != nil {
 		return err
 	}
@@ -97,38 +101,34 @@ func (r *reconciler) why(ctx context.Context) error {
 	return err
 }
 
-// apply runs one plan, and then plans again to see that nothing is left.
+// apply plans and runs until nothing is left to do. It does not try a statement again that has failed.
 func (r *reconciler) apply(ctx context.Context) error {
 	if err := r.server.lock(ctx); err != nil {
 		return err
 	}
-	p, _, err := r.build(ctx)
-	if err == nil && r.reviewed != nil {
-		p, err = r.reviewed.Resume(p)
+	wrote := false
+	last, err := loop.Loop{
+		Plan: func(ctx context.Context, pass loop.Pass) (*plan.Plan, error) {
+			if wrote {
+				pass.Options.Approve = nil // they are used up
+			}
+			p, _, err := r.build(ctx, pass.Options)
+			if err == nil && r.reviewed != nil && (!wrote || p.Status() == plan.HasWork) {
+				p, err = r.reviewed.Resume(p)
+			}
+			wrote = wrote || err == nil && p.Status() == plan.HasWork
+			return p, err
+		},
+		Options: r.options(), Do: r.server.do, Runner: plan.Runner{Progress: r.progress},
+		Now: time.Now, After: time.After, Terminal: func(error) bool { return true },
+	}.Converge(ctx)
+	switch {
+	case err == nil && wrote:
+		_, err = fmt.Fprintln(r.stdout, "The server matches the file.")
+	case err == nil, errors.Is(err, loop.ErrHeld) && len(last.Failures) == 0:
+		err = errors.Join(r.print(last.Plan), err)
 	}
-	if err != nil {
-		return err
-	}
-	if p.Status() == plan.HasWork {
-		if result := (plan.Runner{Progress: r.progress}).Run(ctx, p, r.server.do); result.Err != nil {
-			return result.Err
-		}
-		r.Rewrite, r.approve = nil, nil // they are spent
-		if p, _, err = r.build(ctx); err != nil {
-			return err
-		}
-		if p.Status() == plan.Converged {
-			_, err := fmt.Fprintln(r.stdout, "The server matches the file.")
-			return err
-		}
-	}
-	if err := r.print(p); err != nil || p.Status() == plan.Converged {
-		return err
-	}
-	if p.Status() == plan.HasWork {
-		return errors.New("the server has changed meanwhile, and the work above remains")
-	}
-	return errors.New("some of the work is held")
+	return err
 }
 
 func (r *reconciler) progress(e plan.Event) {

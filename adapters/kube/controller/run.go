@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/executor"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/plan"
@@ -73,7 +71,7 @@ func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.
 	}
 	done, err := write(ctx, op)
 	switch {
-	case isTerminal(err):
+	case executor.IsTerminal(err):
 		r.refusals[a] = err
 	case op.Action == plan.Create && err != nil: // it may exist, with other values than what follows rests on
 		if r.memory.hidden.Insert(objectKeyOf(op.Target)); errors.Is(err, plan.ErrExists) {
@@ -81,11 +79,6 @@ func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.
 		}
 	}
 	return done, err
-}
-
-// isTerminal reports whether the same write would fail again.
-func isTerminal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, kube.ErrInvalidObject)
 }
 
 var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Delete: "Deleted", plan.Forget: "Forgotten"}
@@ -98,7 +91,7 @@ func (r *run) progress(e plan.Event) {
 	operationsTotal.WithLabelValues(r.name, op.Action.String(), e.State.String()).Inc()
 	switch reason, worthTelling := eventReasons[op.Action]; {
 	case e.State == plan.StateFailed:
-		f := failure{&plan.OperationError{Operation: op, Err: e.Err}, isTerminal(e.Err)}
+		f := failure{&plan.OperationError{Operation: op, Err: e.Err}, executor.IsTerminal(e.Err)}
 		if r.failures[objectKeyOf(op.Target)] = f; !f.terminal {
 			r.transient = append(r.transient, f.err)
 		}

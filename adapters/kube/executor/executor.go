@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,6 +83,12 @@ func (e *Executor) Do(ctx context.Context, op plan.Operation) (plan.Done, error)
 		return e.await(ctx, op)
 	}
 	return plan.Done{}, fmt.Errorf("%w: %v", errors.ErrUnsupported, op.Action)
+}
+
+// IsTerminal reports whether an error of [Executor.Do] would come again with the same write, as a 422 would.
+// It fits Loop.Terminal of package loop.
+func IsTerminal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, kube.ErrInvalidObject)
 }
 
 // Requeue returns what a Reconcile should: the errors of a run and any others, or else the shortest delay that
