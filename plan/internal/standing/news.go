@@ -35,9 +35,9 @@ func (p *part) newsOf(result schedule.Result) iter.Seq2[*entry, news] {
 	return func(yield func(*entry, news) bool) {
 		effects := make([]uint8, len(result.Groups)+1)
 		for i := range int32(result.Len()) {
-			switch step := result.Step(i); {
-			case step.Action == schedule.Join || step.Action == schedule.AwaitReady:
-			case step.Action == schedule.Update || step.Action == schedule.Restart || step.Action == schedule.Stamp:
+			switch step := result.Step(i); step.Action {
+			case schedule.Join, schedule.AwaitReady:
+			case schedule.Update, schedule.Restart, schedule.Stamp:
 				effects[step.On.Group.Index] |= written
 			default:
 				effects[step.On.Group.Index] |= written | disturbed
