@@ -44,6 +44,10 @@ type Pass[I any] struct {
 	// is each instance that has the owner's ID in the name of its owner or controller.
 	Generation observe.Generation
 
+	// Latest is the Generation that a read past the cache would find. A controller that
+	// asks the server before it writes does nothing unless the two are equal.
+	Latest observe.Generation
+
 	// Deleting says that the owner is being deleted. It is gone once the controller comes to rest.
 	Deleting bool
 
@@ -61,7 +65,15 @@ type Intent struct {
 	// Snapshot, if set, is planned against in place of the World of the pass.
 	Snapshot *observe.Snapshot
 
-	// Wrap, if set, stands between the plan and the runtime, as [plan.Tracked] does.
+	// Plan, if set, is run in place of one that is built from the fields above. Its
+	// order and its permissions are then taken on trust.
+	Plan *plan.Plan
+
+	// Before and After, if set, go to the runtime around the plan. They are for writes that no plan has, such
+	// as that of a status. If Before does not succeed, the pass ends. After comes however the plan has gone.
+	Before, After *plan.Operation
+
+	// Wrap, if set, stands between the operations and the runtime, as [plan.Tracked] does.
 	Wrap func(plan.Func) plan.Func
 }
 
@@ -106,7 +118,7 @@ func (c Controller[I]) program() (*program, error) {
 			describe = c.Start()
 		}
 		return func(p Pass[int]) (Intent, error) {
-			return describe(Pass[I]{c.Inputs[p.Input], p.Generation, p.Deleting, p.World, p.Now})
+			return describe(Pass[I]{c.Inputs[p.Input], p.Generation, p.Latest, p.Deleting, p.World, p.Now})
 		}
 	}
 	return g, nil

@@ -69,7 +69,9 @@ func (s *story) remove(in *observe.Instance) (plan.Operation, error) {
 
 var errNothingToEdit = errors.New("no field can be edited")
 
-// edit changes one field that the spec states, and that its kind can change in place.
+const maxRefusedEdits = 8
+
+// edit changes one field that the spec states, that its kind can change in place, and that the runtime accepts.
 func (s *story) edit(in *observe.Instance) (plan.Operation, error) {
 	r, _ := s.wish.spec.Get(in.Key)
 	rules, op := s.rules.of(in.Key.Kind), operationOn(in, plan.Update)
@@ -78,15 +80,20 @@ func (s *story) edit(in *observe.Instance) (plan.Operation, error) {
 		return len(changes)
 	}
 	already := differences(in.Value)
+	refusals := 0
 	for edited := range edits(reflect.ValueOf(in.Value), 0) {
 		changes, _ := rules.Compare(edited.Interface(), in.Value)
 		if impact := changes.Impact(); impact != diff.Update && impact != diff.Restart || differences(edited.Interface()) <= already {
 			continue
 		}
 		op.Value, op.Data, op.Write = edited.Interface(), r.Data, plan.Write{Record: in.Record, Links: in.Links, Claims: in.Claims}
-		s.tellOtherWriter("edits " + slotOf(in).String() + " (" + changes[0].String() + ")")
-		_, err := s.Do(background, op)
-		return op, err
+		if _, err := s.Do(background, op); err == nil {
+			s.tellOtherWriter("edits " + slotOf(in).String() + " (" + changes[0].String() + ")")
+			return op, nil
+		}
+		if refusals++; refusals == maxRefusedEdits {
+			break
+		}
 	}
 	return op, errNothingToEdit
 }

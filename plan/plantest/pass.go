@@ -14,12 +14,14 @@ import (
 
 // A pass is what a controller made of one view. It never changes.
 type pass struct {
-	*scenario            // with the spec and the options of the pass
-	plan      *plan.Plan // nil if there was no spec
-	err       error      // the controller's own
-	wrap      func(plan.Func) plan.Func
-	dossier   dossier
-	outline   func() []sketch
+	*scenario                // with the spec and the options of the pass
+	plan          *plan.Plan // nil if there was no spec
+	err           error      // the controller's own
+	wrap          func(plan.Func) plan.Func
+	before, after *plan.Operation // with the two IDs after the plan's last
+	trusted       bool            // the plan is the controller's own
+	dossier       dossier
+	outline       func() []sketch
 }
 
 // walking is the state of a story within a pass.
@@ -62,7 +64,7 @@ func (s *story) beginPass(m move) {
 			s.model.scenario, s.model.serving = p.scenario, p.spec
 		}
 	}
-	if p.plan != nil && p.plan.Len() > 0 {
+	if p.plan != nil && (p.plan.Len() > 0 || p.before != nil || p.after != nil) {
 		s.walk, s.do, s.ended, s.made = p.plan.Walk(), s.carryOut, map[int]plan.State{}, map[slot]string{}
 		if p.wrap != nil {
 			s.do = p.wrap(s.do)
@@ -98,13 +100,21 @@ func (s *story) decide(edition int, view *sight) *pass {
 			s.remember(mix(hashOf(e), hashOf(s.agenda.generation(edition)), view.exactly()))
 		}
 		var intent Intent
-		intent, p.err = s.logic(Pass[int]{s.agenda[edition].input, s.agenda.generation(edition), s.agenda[edition].event == ownerDeleted, snapshot, s.clock})
+		intent, p.err = s.logic(Pass[int]{
+			Input: s.agenda[edition].input, Generation: s.agenda.generation(edition), Latest: s.agenda.generation(s.now),
+			Deleting: s.agenda[edition].event == ownerDeleted, World: snapshot, Now: s.clock,
+		})
 		if p.err != nil || intent.Spec == nil {
 			return p
 		}
 		p.spec, p.relations, p.Options, p.granted, p.wrap = intent.Spec, relationsOf(intent.Spec), intent.Options, nil, intent.Wrap
-		err = p.approve(cmp.Or(intent.Snapshot, snapshot))
-		p.plan = p.first
+		if p.plan, p.trusted = intent.Plan, intent.Plan != nil; !p.trusted {
+			err = p.approve(cmp.Or(intent.Snapshot, snapshot))
+			p.plan = p.first
+		}
+		if err == nil {
+			p.before, p.after = numbered(intent.Before, p.plan.Len()+1), numbered(intent.After, p.plan.Len()+2)
+		}
 	}
 	if err != nil {
 		s.breaks(Converges, fmt.Errorf("there is no plan: %w", err))
@@ -113,8 +123,38 @@ func (s *story) decide(edition int, view *sight) *pass {
 	return p
 }
 
+func numbered(op *plan.Operation, id int) *plan.Operation {
+	if op != nil {
+		op = new(*op)
+		op.ID = id
+	}
+	return op
+}
+
 // gather collects the operations that may start, and ends the pass if there are none.
 func (s *story) gather() {
+	switch p := s.lastPass(); {
+	case s.isYetToRun(p.before):
+		s.runnable = append(s.runnable, *p.before)
+	case p.before == nil || s.ended[p.before.ID] == plan.StateSucceeded:
+		if s.gatherFromPlan(); !s.isWalking() && s.isYetToRun(p.after) {
+			s.runnable = append(s.runnable, *p.after)
+		}
+	}
+	if !s.isWalking() && !s.over {
+		s.endPass()
+	}
+}
+
+func (s *story) isYetToRun(op *plan.Operation) bool {
+	if op == nil {
+		return false
+	}
+	_, ended := s.ended[op.ID]
+	return !ended
+}
+
+func (s *story) gatherFromPlan() {
 	for s.walk != nil {
 		op, ok := s.walk.Next()
 		if !ok {
@@ -124,9 +164,6 @@ func (s *story) gather() {
 		for i := len(s.runnable) - 1; i > 0 && s.runnable[i-1].ID > op.ID; i-- {
 			s.runnable[i-1], s.runnable[i] = s.runnable[i], s.runnable[i-1]
 		}
-	}
-	if !s.isWalking() && !s.over {
-		s.endPass()
 	}
 }
 
@@ -144,7 +181,9 @@ func (s *story) operate(i int, fate moveKind) {
 	op := s.runnable[i]
 	s.runnable, s.fate, s.operated = slices.Delete(s.runnable, i, i+1), fate, true
 	done, err := s.do(background, op)
-	s.ended[op.ID] = s.walk.Finish(op, done, err)
+	if s.ended[op.ID] = s.walk.Finish(op, done, err); err == nil {
+		s.ended[op.ID] = plan.StateSucceeded // also if it is no part of the plan
+	}
 	if op.Action == plan.Create {
 		s.made[slot{op.Key, op.Ordinal}] = done.ID
 	}

@@ -224,6 +224,13 @@ operations:
 		left[i] = mix(k.content, name(k.target)<<32|name(k.peer))
 		sum += mix(left[i], waitsFor)
 	}
+	left = append(left, 0, 0)
+	for _, op := range [...]*plan.Operation{s.lastPass().before, s.lastPass().after} {
+		if s.isYetToRun(op) {
+			left[op.ID-1] = mix(hashOf(op.ID-len(left)), hashOf(nameOf(op)), hashValue(op.Value))
+			sum += left[op.ID-1]
+		}
+	}
 	for i := range s.runnable {
 		op := &s.runnable[i]
 		if sum += mix(left[op.ID-1], hashOf(op.Digest), hashOf(op.Reason.Code == plan.ReasonStaleRecord)); s.misled {

@@ -36,7 +36,7 @@ func (x *explorer) calmRun(a agenda) *story {
 
 // judgeOperation checks an operation that has taken effect.
 func (s *story) judgeOperation(op *plan.Operation, lost []loss) {
-	if !s.misled { // no plan can answer for what it could not see
+	if p := s.lastPass(); !s.misled && !p.trusted && op.ID <= p.plan.Len() { // no plan can answer for what it could not see
 		if promise, err := s.audit.step(*op); err != nil {
 			s.breaks(promise, fmt.Errorf("%v: %w", op, err))
 		}
