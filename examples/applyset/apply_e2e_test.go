@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 // A history is a few steps in the life of some objects that have other writers: kubectl, operators, and the

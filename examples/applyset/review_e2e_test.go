@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 	"github.com/reconplan/reconplan/examples/internal/commandkey"
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
 )
 
 func TestReviewE2E(t *testing.T) {

@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 	"github.com/reconplan/reconplan/adapters/kube/manifest"
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
 )
 
 // A story is one set in a namespace of its own, for which $NS stands in manifests. The command reaches the

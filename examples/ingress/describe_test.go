@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,29 +14,47 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/controller"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
-	"github.com/reconplan/reconplan/plan/plantest"
 )
+
+// inputs are what people have written for one application. An object that does not exist is nil.
+type inputs struct {
+	deployment  *appsv1.Deployment
+	service     *corev1.Service
+	maintenance *corev1.ConfigMap
+	strangers   []client.Object
+	finalizer   bool // keeps a Deployment that is deleted
+}
+
+func inNamespace(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: "ns", Name: name}
+}
 
 // A change edits the inputs of shop.
 type change func(*inputs)
 
 // shop returns an application with a ready replica and two routes, and no Ingresses.
 func shop(changes ...change) inputs {
+	pods := map[string]string{"app": "shop"}
 	in := inputs{
 		deployment: &appsv1.Deployment{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", UID: "shop-uid", Labels: map[string]string{applicationLabel: ""}},
-			Status:     appsv1.DeploymentStatus{Replicas: 3, ReadyReplicas: 1},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", Labels: map[string]string{applicationLabel: ""}},
+			Spec: appsv1.DeploymentSpec{Selector: metav1.SetAsLabelSelector(pods), Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: pods}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: "shop:1"}}},
+			}},
+			Status: appsv1.DeploymentStatus{Replicas: 3, ReadyReplicas: 1},
 		},
 		service: &corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", Annotations: map[string]string{routesAnnotation: `[{name: api, path: /api}, {name: site}]`}},
 			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http", Port: 8080}}},
 		},
-		ingresses: kube.Listing{Owner: kube.Owner{Name: "shop", UID: "shop-uid"}},
 	}
 	for _, change := range changes {
 		change(&in)
@@ -50,7 +70,9 @@ func routes(annotation string) change {
 }
 
 func maintenance(enabled string) change {
-	return func(in *inputs) { in.maintenance = &corev1.ConfigMap{Data: map[string]string{maintenanceKey: enabled}} }
+	return func(in *inputs) {
+		in.maintenance = &corev1.ConfigMap{ObjectMeta: inNamespace(maintenanceConfigMap), Data: map[string]string{maintenanceKey: enabled}}
+	}
 }
 
 // blogs adds a live Ingress that another Deployment, blog, controls.
@@ -58,8 +80,8 @@ func blogs(name string) change {
 	return func(in *inputs) {
 		owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "blog", UID: "blog-uid"}}
 		ingress := newIngress(owner, &route{Path: "/theirs"}, "blog", 80)
-		ingress.Name, ingress.UID = name, types.UID(name+"-uid")
-		in.ingresses.Objects = append(in.ingresses.Objects, ingress)
+		ingress.Name, ingress.OwnerReferences = name, []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
+		in.strangers = append(in.strangers, ingress)
 	}
 }
 
@@ -90,7 +112,7 @@ func TestPlans(t *testing.T) {
 	tests := []struct {
 		name        string
 		before, now inputs // the controller has caught up with before
-		disturb     func(*observe.Instance)
+		disturb     func(*networkingv1.Ingress)
 		want        string
 		fault       error
 		finally     map[string]string // the target of each Ingress
@@ -161,7 +183,7 @@ func TestPlans(t *testing.T) {
 		},
 		{
 			name:   "a Deployment that is being deleted is ignored",
-			before: shop(), now: shop(noneReady, func(in *inputs) { in.deployment.DeletionTimestamp = &metav1.Time{} }),
+			before: shop(), now: shop(noneReady, func(in *inputs) { in.deployment, in.finalizer = nil, true }),
 			finally: both("shop:8080"),
 		},
 		{
@@ -227,10 +249,8 @@ func TestPlans(t *testing.T) {
 		{
 			name:   "an edited Ingress is put back",
 			before: shop(routes(`[{name: site}]`)), now: shop(routes(`[{name: site}]`)),
-			disturb: func(in *observe.Instance) {
-				edited := in.Value.(*networkingv1.Ingress).DeepCopy()
+			disturb: func(edited *networkingv1.Ingress) {
 				edited.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = "elsewhere"
-				in.Value = edited
 			},
 			want:    `1 update Ingress.networking.k8s.io/ns/shop.site: drifted`,
 			finally: map[string]string{"shop.site": "/ shop:8080"},
@@ -244,7 +264,7 @@ func TestPlans(t *testing.T) {
 		{
 			name:   "nor is one that another tool wrote for an owner of the same name",
 			before: shop(), now: shop(blogs("theirs"), func(in *inputs) {
-				theirs := in.ingresses.Objects[0]
+				theirs := in.strangers[0]
 				theirs.SetOwnerReferences(nil)
 				theirs.SetLabels(map[string]string{"owner.reconplan/another-tool": "shop"})
 				theirs.SetAnnotations(map[string]string{kube.RecordAnnotation: observe.Record{Owner: "shop"}.String()})
@@ -268,41 +288,59 @@ func TestPlans(t *testing.T) {
 			finally: map[string]string{"shop.api": "/theirs blog:80", "shop.site": "/ shop:8080"},
 		},
 	}
-	r, err := newReconciler(nil, nil)
-	require.NoError(t, err)
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			before, err := describe(r.adapter, test.before)
-			require.NoError(t, err)
-			now, err := describe(r.adapter, test.now)
-			require.NoError(t, err)
-			assert.ErrorIs(t, now.fault, test.fault)
-
-			c := plantest.Case{
-				Build:    r.planner.Build,
-				Previous: slices.Collect(before.spec.All()),
-				Disturb:  test.disturb,
-				Observed: slices.Collect(now.snapshot.All()),
-				Desired:  slices.Collect(now.spec.All()),
-				Options:  now.options,
-				Want:     test.want,
-				Finally:  leadTo(test.finally),
+			m := kubetest.NewModel(t, scheme.Scheme)
+			test.before.writeTo(t, m)
+			m.Reconcile(t, ingress)
+			if site := (&networkingv1.Ingress{ObjectMeta: inNamespace("shop.site")}); test.disturb != nil {
+				m.Edit(t, site, func() { test.disturb(site) })
 			}
-			plantest.Check(t, c)
-			plantest.Simulate(t, c)
+			test.now.writeTo(t, m)
+
+			var first controller.Preview
+			if previews := m.Reconcile(t, ingress); len(previews) > 0 {
+				first = previews[0]
+			}
+			assert.ErrorIs(t, first.Err, test.fault)
+			assert.Equal(t, strings.Fields(test.want), strings.Fields(cmp.Or(first.Plan, new(plan.Plan)).Compact()))
+			var ingresses networkingv1.IngressList
+			require.NoError(t, m.Client.List(t.Context(), &ingresses))
+			got := map[string]string{}
+			for _, ingress := range ingresses.Items {
+				got[ingress.Name] = target(&ingress)
+			}
+			assert.True(t, maps.Equal(test.finally, got), "the Ingresses lead to %q", got)
 		})
 	}
 }
 
-func leadTo(want map[string]string) func(*plan.Plan, []observe.Instance) error {
-	return func(_ *plan.Plan, world []observe.Instance) error {
-		got := map[string]string{}
-		for _, in := range world {
-			got[in.Key.Name] = target(in.Value.(*networkingv1.Ingress))
-		}
-		if !maps.Equal(got, want) {
-			return fmt.Errorf("the Ingresses lead to %q, not %q", got, want)
-		}
-		return nil
+// writeTo makes a model have these inputs.
+func (in inputs) writeTo(t *testing.T, m *kubetest.Model) {
+	if d := shop().deployment; in.finalizer {
+		m.Edit(t, d, func() { d.Finalizers = []string{"example.com/wait"} })
+	}
+	put(t, m, "shop", in.deployment)
+	put(t, m, "shop", in.service)
+	put(t, m, maintenanceConfigMap, in.maintenance)
+	m.Create(t, in.strangers...)
+}
+
+// put creates or updates an object with its status, or deletes it if that is nil.
+func put[T any, P interface {
+	*T
+	client.Object
+}](t *testing.T, m *kubetest.Model, name string, obj P) {
+	live := P(new(T))
+	err := m.Client.Get(t.Context(), client.ObjectKey{Namespace: "ns", Name: name}, live)
+	switch {
+	case obj == nil && err == nil:
+		require.NoError(t, m.Client.Delete(t.Context(), live))
+	case obj == nil:
+	case err == nil:
+		require.NoError(t, errors.Join(m.Client.Update(t.Context(), obj.DeepCopyObject().(P)), m.Client.Status().Update(t.Context(), obj)))
+	default:
+		m.Create(t, obj.DeepCopyObject().(P))
+		require.NoError(t, m.Client.Status().Update(t.Context(), obj))
 	}
 }

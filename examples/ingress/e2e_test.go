@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 func TestE2E(t *testing.T) {
@@ -31,6 +31,7 @@ func TestE2E(t *testing.T) {
 		{"faults are reported, and routes stay", faults},
 		{"other Deployments and Ingresses are left alone", bystanders},
 		{"at rest there are no writes", atRest},
+		{"an old Service prunes no route", oldService},
 		{"a lagging cache causes no second write", laggingCache},
 	} {
 		t.Run(story.name, func(t *testing.T) {
@@ -70,24 +71,22 @@ func mainStory(s *stage) {
 
 func faults(s *stage) {
 	s.setRoutes(`[{name: site, port: 81}]`)
-	s.expectWarning("RoutesUnknown", `route 1: the Service has no port "81"`)
+	s.expectWarning("Invalid", `route 1: the Service has no port "81"`)
 	s.setRoutes(`[{name: site, hots: a}]`)
-	s.expectWarning("RoutesUnknown", "unmarshal errors: line 1: field hots not found")
+	s.expectWarning("Invalid", "unmarshal errors: line 1: field hots not found")
 	s.setRoutes(`[{name: ` + strings.Repeat("é", 1024) + `}]`)
-	s.expectWarning("RoutesUnknown", `the name "ééé`)
+	s.expectWarning("Invalid", `the name "ééé`)
 	require.NoError(s.t, s.Client.Delete(s.t.Context(), s.service))
-	s.expectWarning("RoutesUnknown", errNoService.Error())
+	s.expectWarning("Invalid", errNoService.Error())
 	assert.Empty(s.t, s.controller.Settle(s.t))
 	s.expect(sample("starting-page:80"))
 }
 
 func bystanders(s *stage) {
 	theirs := newIngress(s.deployment, &route{Name: "blog", Path: "/theirs"}, "blog", 80)
-	theirs.OwnerReferences = nil
 	s.Create(s.t, theirs)
-	s.controller.Poke(s.t, theirs)
 	s.setRoutes(`[{name: blog}]`)
-	s.expectWarning("RouteHeld", "shop.blog")
+	s.expectWarning("NameTaken", "shop.blog")
 	assert.Empty(s.t, s.controller.Settle(s.t), "the old routes stay until the new one is in place")
 	require.NoError(s.t, s.Client.Delete(s.t.Context(), theirs))
 	s.expect(map[string]string{"shop.blog": "/ starting-page:80"})
@@ -97,15 +96,15 @@ func bystanders(s *stage) {
 	s.setReadyReplicas(1)
 	s.controller.Poke(s.t, s.deployment)
 	require.NoError(s.t, s.Client.Delete(s.t.Context(), s.deployment))
-	s.controller.Poke(s.t, s.service)
 	assert.Empty(s.t, s.controller.Settle(s.t))
 }
 
 func atRest(s *stage) {
+	s.controller.Events() // of the creates
 	for _, restart := range []bool{false, true} {
 		if restart {
 			s.controller.Stop()
-			s.controller = s.Run(s.t, setup)
+			s.controller = s.Run(s.t, ingress.SetupWithManager)
 		}
 		for _, obj := range []client.Object{s.deployment, s.service, &networkingv1.Ingress{ObjectMeta: s.meta("shop.site")}} {
 			s.controller.Poke(s.t, obj)
@@ -131,8 +130,19 @@ func laggingCache(s *stage) {
 		s.controller.Poke(s.t, &networkingv1.Ingress{ObjectMeta: s.meta("shop.api")})
 		assert.Empty(s.t, s.controller.Settle(s.t))
 	}
-	assert.Empty(s.t, s.controller.Events())
 	s.expect(map[string]string{"shop.api": "shop.example.com/api starting-page:80", "shop.new": "/new starting-page:80"})
+}
+
+// oldService has the cache show an Ingress, and not yet the Service that calls for it, as it may after a restart.
+func oldService(s *stage) {
+	catchUp := s.controller.Lag("services")
+	s.setRoutes(`[{name: api, host: shop.example.com, path: /api}, {name: site, host: shop.example.com}, {name: new}]`)
+	successor := s.Run(s.t, ingress.SetupWithManager)
+	assert.Equal(s.t, []string{"apply ingresses/shop.new"}, successor.FirstWrites(s.t))
+	successor.Stop()
+	s.controller.Poke(s.t, &networkingv1.Ingress{ObjectMeta: s.meta("shop.new")})
+	assert.Empty(s.t, s.controller.Settle(s.t))
+	catchUp()
 }
 
 // sample gives the routes of config/sample.yaml one backend.
@@ -154,7 +164,7 @@ func newStage(t *testing.T, server *kubetest.Server) *stage {
 	s := &stage{Server: server, t: t, namespace: server.Namespace(t)}
 	s.deployment, s.service = &appsv1.Deployment{ObjectMeta: s.meta("shop")}, &corev1.Service{ObjectMeta: s.meta("shop")}
 	s.CreateFrom(t, s.namespace, "config/sample.yaml")
-	s.controller = s.Run(t, setup)
+	s.controller = s.Run(t, ingress.SetupWithManager)
 	s.expect(sample("starting-page:80"))
 	require.Equal(t, []string{"apply ingresses/shop.api", "apply ingresses/shop.site"}, s.controller.Settle(t))
 	t.Cleanup(func() { // or the next story's controller would see it

@@ -29,10 +29,10 @@
 //
 // # What is reported
 //
-// Each of these is a Warning Event on the Deployment:
+// Each write is an Event on the Deployment, and each of these a Warning:
 //
-//	RoutesUnknown   the Service is missing, or its annotation or the ConfigMap is malformed; nothing is changed
-//	RouteHeld       a change is not safe, as when someone else's Ingress has the name; the others are made
+//	Invalid     the Service is missing, or its annotation or the ConfigMap is malformed; nothing is changed
+//	NameTaken   someone else's Ingress has a route's name; the other routes are made
 //
 // config/role.yaml has the permissions that the controller needs.
 package main
@@ -40,15 +40,14 @@ package main
 import (
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/reconplan/reconplan/examples/internal/controller"
+	"github.com/reconplan/reconplan/examples/internal/command"
 )
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 rbac:roleName=ingress-controller paths=. output:rbac:dir=config
 
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch
-// +kubebuilder:rbac:groups=apps,resources=deployments/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=services;configmaps,verbs=get;list;watch
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-func main() { controller.Main(scheme.Scheme, setup) }
+func main() { command.Main(scheme.Scheme, ingress.SetupWithManager) }

@@ -34,9 +34,6 @@ type route struct {
 // routesOf returns all the routes of a Service, with their defaults, or none: half a list would have the other
 // half deleted.
 func routesOf(service *corev1.Service) ([]*route, error) {
-	if service == nil {
-		return nil, errNoService
-	}
 	text, ok := service.Annotations[routesAnnotation]
 	if !ok {
 		return nil, nil

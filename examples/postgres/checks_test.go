@@ -158,9 +158,7 @@ func TestWhetherAPodNeedsARollout(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			w := newWorld(t, soleInstance).apply(row.changes)
-			w.verify(t, row.want)
-
-			status := w.status(t, nil)
+			status := w.verify(t, row.want)
 			assert.Regexp(t, inOrder(row.reasons), status.Reason)
 			assert.NotRegexp(t, "UTC|Tokyo", status.Reason, "the values of variables")
 			if row.failure == "" {

@@ -122,6 +122,10 @@ type ClusterStatus struct {
 	TargetPrimary  string `json:"targetPrimary,omitempty"`
 	CurrentPrimary string `json:"currentPrimary,omitempty"`
 
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
 	Phase  Phase  `json:"phase,omitempty"`
 	Reason string `json:"reason,omitempty"`
 

@@ -2,22 +2,25 @@ package main
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	clienttesting "k8s.io/client-go/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/controller"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
@@ -41,50 +44,43 @@ func sampleCluster(t *testing.T, namespace string) *Cluster {
 	return c
 }
 
-// A world is all the input of the model.
+// A world is all that the controller reads. Unlike a server, it takes any edit.
 type world struct {
-	model
 	*Cluster
-	pods       map[string]*corev1.Pod
-	claims     map[string]*corev1.PersistentVolumeClaim
-	unobserved []desired.Key
+	bootstrapImage string
+	pods           map[string]*corev1.Pod
+	claims         map[string]*corev1.PersistentVolumeClaim
+	podsForbidden  bool
+	refusal        error // of each write to a child
 }
 
 // newWorld returns the sample Cluster at rest: db-1 is the primary, all are ready, and none lags.
 func newWorld(t *testing.T, before func(*Cluster)) *world {
 	t.Helper()
-	m, err := newModel(agentImage)
-	require.NoError(t, err)
-	w := &world{model: m, Cluster: sampleCluster(t, "ns"), pods: map[string]*corev1.Pod{}, claims: map[string]*corev1.PersistentVolumeClaim{}}
-	w.UID, w.Annotations = "cluster", map[string]string{}
+	w := &world{Cluster: sampleCluster(t, "ns"), bootstrapImage: agentImage, pods: map[string]*corev1.Pod{}, claims: map[string]*corev1.PersistentVolumeClaim{}}
 	if before != nil {
 		before(w.Cluster)
 	}
-	require.NoError(t, w.plan(t).Run(t.Context(), w.create).Err)
+	m := kubetest.NewModel(t, scheme)
+	m.Create(t, w.Cluster)
+	m.Reconcile(t, newController(agentImage))
+	m.Wait(t)
+	var (
+		pods   corev1.PodList
+		claims corev1.PersistentVolumeClaimList
+	)
+	require.NoError(t, errors.Join(m.Client.List(t.Context(), &pods), m.Client.List(t.Context(), &claims)))
+	for _, pod := range pods.Items {
+		w.pods[pod.Name], pod.Annotations[lagAnnotation] = &pod, "0"
+	}
+	for _, claim := range claims.Items {
+		w.claims[claim.Name] = &claim
+	}
+	w.Annotations = map[string]string{}
 	return w
 }
 
-// create stores an object as the executor sends it, and starts it.
-func (w *world) create(_ context.Context, op plan.Operation) (plan.Done, error) {
-	manifest, err := w.adapter.Manifest(op)
-	if err != nil {
-		return plan.Done{}, err
-	}
-	name := manifest.GetName()
-	manifest.SetUID(types.UID(op.Key.Kind + "-" + name))
-	if op.Key.Kind == claimKind {
-		claim := &corev1.PersistentVolumeClaim{}
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, claim)
-		w.claims[name], claim.Status.Phase = claim, corev1.ClaimBound
-		return plan.Done{}, err
-	}
-	pod := &corev1.Pod{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, pod); err != nil {
-		return plan.Done{}, err
-	}
-	w.pods[name], pod.Status, pod.Annotations[lagAnnotation] = pod, running(corev1.ConditionTrue, noon), "0"
-	return plan.Done{}, nil
-}
+var scheme = newScheme()
 
 func running(ready corev1.ConditionStatus, since time.Time) corev1.PodStatus {
 	return corev1.PodStatus{
@@ -93,44 +89,48 @@ func running(ready corev1.ConditionStatus, since time.Time) corev1.PodStatus {
 	}
 }
 
-func (w *world) listing() kube.Listing {
-	listing := kube.Listing{Owner: ownerOf(w.Cluster), Unobserved: w.unobserved}
-	for _, name := range slices.Sorted(maps.Keys(w.pods)) {
-		listing.Objects = append(listing.Objects, w.pods[name])
+// reconcile makes one pass whose writes to children have no effect.
+func (w *world) reconcile(t *testing.T) (controller.Preview, ClusterStatus) {
+	t.Helper()
+	objects := []client.Object{w.DeepCopy()}
+	for _, pod := range w.pods {
+		objects = append(objects, pod.DeepCopy())
 	}
-	for _, name := range slices.Sorted(maps.Keys(w.claims)) {
-		listing.Objects = append(listing.Objects, w.claims[name])
+	for _, claim := range w.claims {
+		objects = append(objects, claim.DeepCopy())
 	}
-	return listing
-}
-
-func (w *world) inputs(t *testing.T) (*desired.Spec, *observe.Snapshot) {
-	t.Helper()
-	spec, err := w.spec(w.Cluster)
+	type c = client.WithWatch
+	cluster := kubetest.Cluster{Client: fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(kubetest.NewModel(t, scheme).Client.RESTMapper()).
+		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
+		WithObjects(objects...).WithStatusSubresource(w.Cluster).WithReturnManagedFields().
+		WithInterceptorFuncs(interceptor.Funcs{
+			Create: func(context.Context, c, client.Object, ...client.CreateOption) error { return w.refusal },
+			Delete: func(context.Context, c, client.Object, ...client.DeleteOption) error { return w.refusal },
+			Apply:  func(context.Context, c, runtime.ApplyConfiguration, ...client.ApplyOption) error { return w.refusal },
+			Patch:  func(context.Context, c, client.Object, client.Patch, ...client.PatchOption) error { return w.refusal },
+			List: func(ctx context.Context, next c, list client.ObjectList, o ...client.ListOption) error {
+				if w.podsForbidden && list.GetObjectKind().GroupVersionKind().Kind == "PodList" {
+					return errors.New("forbidden")
+				}
+				return next.List(ctx, list, o...)
+			},
+		}).Build()}
+	operator := newController(w.bootstrapImage)
+	previews, err := operator.Preview(t.Context(), cluster.Client)
 	require.NoError(t, err)
-	snapshot, _, err := w.snapshot(w.Cluster, w.listing())
-	require.NoError(t, err)
-	return spec, snapshot
-}
-
-func (w *world) plan(t *testing.T) *plan.Plan {
-	t.Helper()
-	spec, snapshot := w.inputs(t)
-	p, err := w.build(w.Cluster, spec, snapshot)
-	require.NoError(t, err)
-	return p
-}
-
-func (w *world) status(t *testing.T, failure error) ClusterStatus {
-	t.Helper()
-	_, snapshot := w.inputs(t)
-	return statusOf(w.Cluster, snapshot, w.plan(t), failure)
+	if !w.podsForbidden {
+		cluster.Reconcile(t, operator)
+	}
+	after := &Cluster{}
+	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(w.Cluster), after))
+	return previews[0], after.Status
 }
 
 // approveAll does what a person would: it copies the tokens from the status to the annotation.
 func (w *world) approveAll(t *testing.T) {
 	t.Helper()
-	for _, warning := range w.status(t, nil).Warnings {
+	_, status := w.reconcile(t)
+	for _, warning := range status.Warnings {
 		w.Annotations[approveAnnotation] += warning.Approval + ", "
 	}
 }
@@ -174,19 +174,15 @@ func (w *world) apply(changes []change) *world {
 // short leaves the kinds, the namespace and the set out of the rows.
 var short = strings.NewReplacer("db[", "Pod/ns/db[", "claim/", "PersistentVolumeClaim/ns/")
 
-// verify checks the first plan, and then carries the case out in many orders, with failures, crashes and a
-// lagging cache.
-func (w *world) verify(t *testing.T, want string, order ...string) {
+// verify checks the plan of a pass, and returns the status after it.
+func (w *world) verify(t *testing.T, want string, order ...string) ClusterStatus {
 	t.Helper()
-	spec, snapshot := w.inputs(t)
-	c := plantest.Case{
-		Kinds: w.kinds(w.Cluster), Options: optionsOf(w.Cluster),
-		Desired: slices.Collect(spec.All()), Observed: slices.Collect(snapshot.All()), Unobserved: snapshot.Unobserved(),
-		Want: short.Replace(want),
-	}
+	preview, status := w.reconcile(t)
+	require.NotNil(t, preview.Plan, preview.Err)
+	c := plantest.Case{Want: short.Replace(want), Build: func(*desired.Spec, *observe.Snapshot, plan.Options) (*plan.Plan, error) { return preview.Plan, nil }}
 	for _, assertion := range order {
 		c.Order = append(c.Order, short.Replace(assertion))
 	}
-	assert.Equal(t, w.plan(t).Compact(), plantest.Check(t, c).Compact(), "the case is what the controller plans")
-	plantest.Simulate(t, c)
+	plantest.Check(t, c)
+	return status
 }

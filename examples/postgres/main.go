@@ -8,7 +8,8 @@
 //
 // The Cluster "db" has the Pods db-1, db-2 and so on. Each has a volume claim of
 // its own name and, with walStorage, a second one. config/role.yaml lists the
-// permissions that the controller needs. Run one copy of it.
+// permissions that the controller needs. Run one copy of it. Apply both
+// that file and the CRD again when you upgrade.
 //
 // # Whether a Pod needs a rollout
 //
@@ -74,9 +75,8 @@
 //
 // # The code
 //
-// model.go turns a Cluster and a listing into a spec and a snapshot, and
-// checks.go judges a Pod; both are pure. reconciler.go lists, plans and runs.
-// operator.go has the two operations that Kubernetes lacks, and the pause.
+// describe.go has the controller's one function, checks.go judges a Pod, and
+// status.go sums up a pass. None of them does any I/O.
 package main
 
 import (
@@ -89,16 +89,16 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/reconplan/reconplan/examples/internal/controller"
+	"github.com/reconplan/reconplan/examples/internal/command"
 )
 
 func main() {
 	bootstrapImage := flag.String("bootstrap-image", "", "the `image` that installs the agent in each Pod (required)")
-	controller.Main(newScheme(), func(mgr manager.Manager) error {
+	command.Main(newScheme(), func(mgr manager.Manager) error {
 		if *bootstrapImage == "" {
 			return errors.New("-bootstrap-image is required")
 		}
-		return setUp(mgr, *bootstrapImage)
+		return newController(*bootstrapImage).SetupWithManager(mgr)
 	})
 }
 

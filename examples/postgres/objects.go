@@ -7,8 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"github.com/reconplan/reconplan/adapters/kube"
 )
 
 // The marks on a Pod.
@@ -26,11 +24,10 @@ const (
 )
 
 // instanceObjects returns the Pod of one instance, and its volume claims.
-func instanceObjects(c *Cluster, name, bootstrapImage string) ([]kube.Object, error) {
-	pod := &corev1.Pod{ObjectMeta: ownedBy(c, name), Spec: basePodSpec(c, bootstrapImage)}
-	objects := []kube.Object{pod}
+func instanceObjects(c *Cluster, name, bootstrapImage string) (_ *corev1.Pod, claims []*corev1.PersistentVolumeClaim, _ error) {
+	pod := &corev1.Pod{ObjectMeta: named(c, name), Spec: basePodSpec(c, bootstrapImage)}
 	addClaim := func(volume, claim string, size resource.Quantity) {
-		objects = append(objects, volumeClaim(c, claim, size))
+		claims = append(claims, volumeClaim(c, claim, size))
 		mount(&pod.Spec, volume, corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}})
 	}
 	addClaim("data", name, c.Spec.Storage)
@@ -46,7 +43,7 @@ func instanceObjects(c *Cluster, name, bootstrapImage string) ([]kube.Object, er
 	if at := c.Annotations[restartAnnotation]; at != "" {
 		pod.Annotations[restartAnnotation] = at
 	}
-	return objects, err
+	return pod, claims, err
 }
 
 func basePodSpec(c *Cluster, bootstrapImage string) corev1.PodSpec {
@@ -80,7 +77,7 @@ func mount(spec *corev1.PodSpec, name string, source corev1.VolumeSource) {
 
 func volumeClaim(c *Cluster, name string, size resource.Quantity) *corev1.PersistentVolumeClaim {
 	return &corev1.PersistentVolumeClaim{
-		ObjectMeta: ownedBy(c, name),
+		ObjectMeta: named(c, name),
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
@@ -88,9 +85,6 @@ func volumeClaim(c *Cluster, name string, size resource.Quantity) *corev1.Persis
 	}
 }
 
-func ownedBy(c *Cluster, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: c.Namespace, Name: name,
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(c, groupVersion.WithKind("Cluster"))},
-	}
+func named(c *Cluster, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Labels: map[string]string{clusterLabel: c.Name}}
 }

@@ -12,11 +12,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reconplan/reconplan/adapters/kube"
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 func TestE2E(t *testing.T) {
 	server := kubetest.Start(t, newScheme(), "config/postgres.example.com_clusters.yaml")
+	server.Restrict(t, "config/role.yaml")
 	for _, story := range []struct {
 		name string
 		play func(*stage)
@@ -38,10 +39,10 @@ func playUpgrade(s *stage) {
 	require.Len(s, claims, 3)
 
 	s.rollOut(func() {})
-	for _, name := range []string{"db-1", "db-2", "db-3"} {
-		s.awaitEvent("Deleted", "delete Pod "+name+": "+whyUpgrade)
+	for _, member := range []string{"db[1]", "db[2]", "db[3]"} {
+		s.awaitEvent("Deleted", member+": "+whyUpgrade)
 	}
-	s.awaitEvent("Switchover", "from db-1 to db-2")
+	s.awaitEvent("HandingOver", "db[2]")
 	assert.Equal(s, "db-2", s.cluster.Status.CurrentPrimary)
 	assert.Equal(s, claims, s.claims())
 	s.requireRest()
@@ -51,7 +52,7 @@ func playUpgrade(s *stage) {
 	s.reap("db-3")
 	s.awaitStatus(Held, "db-3")
 	assert.Equal(s, claims, s.claims())
-	s.awaitEvent("NeedsAttention", "PersistentVolumeClaim db-3")
+	s.awaitEvent("NeedsApproval", "PersistentVolumeClaim/"+s.cluster.Namespace+"/db-3")
 	s.requireRest()
 	s.annotate(approveAnnotation, s.cluster.Status.Warnings[0].Approval)
 	s.expect("delete persistentvolumeclaims/db-3")
@@ -100,7 +101,7 @@ func playRestartInPlace(s *stage) {
 		c.Spec.Env = append(c.Spec.Env, corev1.EnvVar{Name: "NEW", Value: "1"})
 		c.Spec.UpdatePolicy = UpdatePolicy{Primary: OnApproval, DelaySeconds: delay}
 	})
-	s.awaitEvent("Restarted", "restart Pod db-3: the cluster was asked to restart")
+	s.awaitEvent("Restarted", "db[3]: the cluster was asked to restart")
 	assert.GreaterOrEqual(s, time.Since(began), delay*time.Second)
 	s.expect("patch pods/db-3")
 	s.finishRestart("db-3")

@@ -5,8 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/reconplan/reconplan/desired"
 )
 
 func addWAL(w *world) { w.Spec.WALStorage = new(resource.MustParse("1Gi")) }
@@ -91,9 +89,11 @@ func TestWhenAPodRolls(t *testing.T) {
 			order:   []string{"create db[3] < await db[3] ready < delete db[2]"},
 		},
 		{
-			name:    "midway: a terminating follower is not deleted again",
-			changes: []change{upgrade, func(w *world) { w.pods["db-3"].DeletionTimestamp = new(metav1.NewTime(noon)) }},
-			order:   []string{"await db[3] gone < create db[3] < await db[3] ready < delete db[2]", "no delete db[3]"},
+			name: "midway: a terminating follower is not deleted again",
+			changes: []change{upgrade, func(w *world) {
+				w.pods["db-3"].DeletionTimestamp, w.pods["db-3"].Finalizers = new(metav1.NewTime(noon)), []string{"example.com/wait"}
+			}},
+			order: []string{"await db[3] gone < create db[3] < await db[3] ready < delete db[2]", "no delete db[3]"},
 		},
 
 		{name: "the primary: by switchover", changes: []change{followersDone, lag("db-2", "900")}, order: []string{"hand-over db[1] to db[3] < delete db[1] < create db[1]"}},
@@ -172,7 +172,7 @@ func TestWhenAPodRolls(t *testing.T) {
 		},
 		{
 			name:    "pods that cannot be listed are not taken to be missing",
-			changes: []change{func(w *world) { w.pods, w.unobserved = nil, []desired.Key{{Kind: podKind, Scope: "ns"}} }},
+			changes: []change{func(w *world) { w.podsForbidden = true }},
 			order:   []string{"no create", "no delete"},
 		},
 	} {

@@ -15,9 +15,8 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 // A stage is one Cluster and its controller. The test plays the scheduler, the kubelet and the agents, so an
@@ -52,7 +51,7 @@ func newStage(t *testing.T, server *kubetest.Server) *stage {
 }
 
 func (s *stage) startController() {
-	s.controller = s.server.Run(s.T, func(mgr manager.Manager) error { return setUp(mgr, agentImage) })
+	s.controller = s.server.Run(s.T, newController(agentImage).SetupWithManager)
 }
 
 func (s *stage) edit(edit func(*Cluster)) { s.server.Edit(s.T, s.cluster, func() { edit(s.cluster) }) }
@@ -68,7 +67,7 @@ func (s *stage) expect(want ...string) {
 	s.Helper()
 	var got []string
 	note := func(writes []string) {
-		got = append(got, slices.DeleteFunc(writes, func(w string) bool { return w == "update clusters/db/status" })...)
+		got = append(got, slices.DeleteFunc(writes, func(w string) bool { return w == "patch clusters/db/status" })...)
 	}
 	kubetest.Eventually(s.T, func(t *assert.CollectT) {
 		note(s.controller.Writes())

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/observe"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 func TestStatus(t *testing.T) {
@@ -32,8 +29,8 @@ func TestStatus(t *testing.T) {
 			reason: "delete Pod db-2: outdated image",
 		},
 		{
-			name: "a switchover has the primary's reason", changes: []change{upgrade, upgraded("db-2"), upgraded("db-3")}, phase: Progressing, ready: 3,
-			reason: "outdated image",
+			name: "a switchover is asked for", changes: []change{upgrade, upgraded("db-2"), upgraded("db-3")}, phase: Progressing, ready: 3,
+			reason: "switching over from db-1 to db-2",
 		},
 		{
 			name: "a switchover needs no attention", changes: []change{upgrade, primaries("db-1", "db-2")}, phase: Progressing, ready: 3,
@@ -51,10 +48,12 @@ func TestStatus(t *testing.T) {
 			name: "a stranger's pod does not count", changes: []change{func(w *world) { w.pods["db-3"].OwnerReferences[0].UID = "other" }},
 			phase: Held, ready: 2, reason: "db-3: ", warnings: []string{"Pod db-3 foreign"},
 		},
-		{name: "a request has failed", changes: []change{upgrade}, failure: errors.New("no quota"), phase: Failing, ready: 3, reason: "no quota"},
+		{name: "a request has failed", changes: []change{upgrade}, failure: apierrors.NewBadRequest("no quota"), phase: Failing, ready: 3, reason: "no quota"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			status := newWorld(t, nil).apply(row.changes).status(t, row.failure)
+			w := newWorld(t, nil).apply(row.changes)
+			w.refusal = row.failure
+			_, status := w.reconcile(t)
 			assert.Equal(t, row.phase, status.Phase)
 			assert.Equal(t, row.ready, status.ReadyInstances)
 			assert.Contains(t, status.Reason, row.reason)
@@ -67,20 +66,7 @@ func TestStatus(t *testing.T) {
 	}
 }
 
-func TestALaggingCacheNeedsNoAttention(t *testing.T) {
-	w := newWorld(t, nil).apply([]change{scaleTo(4)})
-	spec, snapshot := w.inputs(t)
-	snapshot = snapshot.WithIssued(observe.Issued{Key: desired.Key{Kind: claimKind, Scope: w.Namespace, Name: "db-4"}})
-	p, err := w.build(w.Cluster, spec, snapshot)
-	require.NoError(t, err)
-	require.NotEmpty(t, p.Held(), "the pod waits for its claim to be seen")
-
-	status := statusOf(w.Cluster, snapshot, p, nil)
-	assert.Equal(t, Progressing, status.Phase)
-	assert.Empty(t, status.Warnings)
-}
-
-func TestAnInvalidClusterHasNoSpec(t *testing.T) {
+func TestAnInvalidClusterHasNoPlan(t *testing.T) {
 	for cause, invalid := range map[string]change{
 		`"Sometime"`: primaryBy("Sometime"),
 		`"other-1"`:  primaries("other-1", ""),
@@ -89,8 +75,9 @@ func TestAnInvalidClusterHasNoSpec(t *testing.T) {
 	} {
 		w := newWorld(t, nil)
 		invalid(w)
-		_, err := w.spec(w.Cluster)
-		require.ErrorIs(t, err, errInvalidCluster)
-		assert.ErrorContains(t, err, cause)
+		preview, status := w.reconcile(t)
+		require.ErrorIs(t, preview.Err, errInvalidCluster)
+		assert.Equal(t, Failing, status.Phase)
+		assert.Contains(t, status.Reason, cause)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 	"github.com/reconplan/reconplan/examples/release/api"
 )
 
@@ -32,6 +32,7 @@ func TestE2E(t *testing.T) {
 		{"only Apps with our label are touched", bystanders},
 		{"at rest there are no writes", atRest},
 		{"a lagging cache causes no second create or delete", laggingCache},
+		{"a lagging Release costs no App", laggingRelease},
 		{"already exists and not found count as success", overtaken},
 		{"the server refuses components that could share a name", badComponents},
 	} {
@@ -103,6 +104,16 @@ func atRest(s *stage) {
 func laggingCache(s *stage) {
 	s.swapBehindLaggingCache(func() {})
 	s.expect(apps{sampleProxy: configured})
+}
+
+// laggingRelease has the cache show an App, and not yet the Release that calls for it, as it may after a restart.
+func laggingRelease(s *stage) {
+	defer s.controller.Lag("releases")()
+	s.Edit(s.t, s.v1, func() { s.v1.Spec.Components = append(s.v1.Spec.Components, dns2) })
+	app := newApp(s.namespace, dns2, controllerName)
+	s.Create(s.t, app)
+	s.controller.Poke(s.t, app)
+	assert.Empty(s.t, s.controller.Settle(s.t))
 }
 
 func overtaken(s *stage) {

@@ -35,7 +35,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/reconplan/reconplan/examples/internal/controller"
+	"github.com/reconplan/reconplan/examples/internal/command"
 	"github.com/reconplan/reconplan/examples/release/api"
 )
 
@@ -44,7 +44,7 @@ import (
 // +kubebuilder:rbac:groups=release.example.com,resources=releases;configs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=release.example.com,resources=apps,verbs=get;list;watch;create;patch;delete
 
-func main() { controller.Main(newScheme(), setup) }
+func main() { command.Main(newScheme(), setup) }
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

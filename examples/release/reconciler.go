@@ -28,6 +28,7 @@ var appCRD []byte
 
 type reconciler struct {
 	client   client.Client
+	uncached client.Reader
 	adapter  *kube.Adapter
 	planner  *plan.Planner
 	executor *executor.Executor
@@ -51,7 +52,7 @@ func newReconciler(c client.Client) (*reconciler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reconciler{client: c, adapter: adapter, planner: planner, executor: executor.New(c, adapter)}, nil
+	return &reconciler{client: c, uncached: c, adapter: adapter, planner: planner, executor: executor.New(c, adapter)}, nil
 }
 
 // setup has every change reconcile its whole namespace, since no one Release can tell whether an App is needed.
@@ -60,6 +61,7 @@ func setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
+	r.uncached = mgr.GetAPIReader()
 	namespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace()}}}
 	})
@@ -73,15 +75,11 @@ func setup(mgr ctrl.Manager) error {
 
 // Reconcile brings the Apps of one namespace in line with its Releases.
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	in, err := r.read(ctx, req.Namespace)
-	if err != nil {
-		return ctrl.Result{}, err
+	p, err := r.plan(ctx, r.client, req.Namespace)
+	if err == nil && p.Status() == plan.HasWork {
+		// A cache may show an App, and not yet the Release that calls for it. No precondition would stop that prune.
+		p, err = r.plan(ctx, r.uncached, req.Namespace)
 	}
-	spec, snapshot, err := describe(r.adapter, in)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
-	p, err := r.planner.Build(spec, r.executor.Overlay(req.Namespace, snapshot), options)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -91,8 +89,20 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return executor.Requeue(p.Run(ctx, r.executor.Tracked(req.Namespace, r.executor.Do)))
 }
 
+func (r *reconciler) plan(ctx context.Context, from client.Reader, namespace string) (*plan.Plan, error) {
+	in, err := r.read(ctx, from, namespace)
+	if err != nil {
+		return nil, err
+	}
+	spec, snapshot, err := describe(r.adapter, in)
+	if err != nil {
+		return nil, err
+	}
+	return r.planner.Build(spec, r.executor.Overlay(namespace, snapshot), options)
+}
+
 // read fails if any list does. With Releases missing, the spec would lack Apps that are needed.
-func (r *reconciler) read(ctx context.Context, namespace string) (inputs, error) {
+func (r *reconciler) read(ctx context.Context, from client.Reader, namespace string) (inputs, error) {
 	var releases api.ReleaseList
 	var configs api.ConfigList
 	apps, err := r.executor.List(ctx, executor.Query{
@@ -102,8 +112,8 @@ func (r *reconciler) read(ctx context.Context, namespace string) (inputs, error)
 		Selector:  labels.Everything(), // someone else's may have a name that we want
 	})
 	err = errors.Join(err,
-		r.client.List(ctx, &releases, client.InNamespace(namespace)),
-		r.client.List(ctx, &configs, client.InNamespace(namespace)),
+		from.List(ctx, &releases, client.InNamespace(namespace)),
+		from.List(ctx, &configs, client.InNamespace(namespace)),
 	)
 	return inputs{namespace, releases.Items, configs.Items, apps}, err
 }

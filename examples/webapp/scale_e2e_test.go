@@ -31,7 +31,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 // createOrUpdate sets up the same operator as most people write it.

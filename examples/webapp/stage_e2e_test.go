@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 // A stage is a real server on which the operator has just the documented verbs. The test plays the built-in controllers.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/reconplan/reconplan/adapters/kube/controller"
-	"github.com/reconplan/reconplan/examples/internal/kubetest"
+	"github.com/reconplan/reconplan/adapters/kube/kubetest"
 )
 
 func TestE2EStory(t *testing.T) {
@@ -91,8 +91,9 @@ func aFailedMigration(t *testing.T, s *stage) {
 	assert.Zero(t, s.operator.Failures(t))
 
 	s.Edit(t, app, func() { app.Spec.Image = "shop:2" })
-	s.endMigration(app, true)
 	s.operator.Settle(t)
+	s.endMigration(app, true)
+	assert.Equal(t, []string{"patch webapps/shop/status", "apply deployments/shop"}, s.operator.Settle(t)[:2], "no crash can lose that it has been migrated")
 	assert.Equal(t, "shop:2", s.rollOut(app).Spec.Containers[0].Image)
 	s.condition(app, "Ready", "")
 }
@@ -195,14 +196,13 @@ func pauseAndPreview(t *testing.T, s *stage) {
 	assert.Contains(t, get(s, app, configMap(app)).Data, "GREETING")
 }
 
-// aTakeover starts from what a CreateOrUpdate controller leaves: the same objects, made by creates, with a label more.
-func aTakeover(t *testing.T, s *stage) {
-	s.operator.Stop()
-	app, former := s.newApp(), client.WithFieldOwner(s.Client, "webapp-v1")
+// leaveAsCreateOrUpdate gives an app what such a controller leaves: the same objects, made by creates, with a label more.
+func (s *stage) leaveAsCreateOrUpdate(app *WebApp) (children []client.Object) {
+	t, former := s.t, client.WithFieldOwner(s.Client, "webapp-v1")
 	s.EditStatus(t, app, func() { app.Status.MigratedImage = app.Spec.Image })
 	web, config, session := service(app), configMap(app), sessionSecret(app)
 	session.StringData = map[string]string{"key": "as it was"}
-	children := []client.Object{web, config, session, migration(app), deployment(app, app.Spec.Image), clusterRoleBinding(app)}
+	children = []client.Object{web, config, session, migration(app), deployment(app, app.Spec.Image), clusterRoleBinding(app)}
 	for _, child := range children {
 		child.SetLabels(map[string]string{"example.com/webapp": app.Name, "left": "over"})
 		if _, isBinding := child.(*rbacv1.ClusterRoleBinding); !isBinding {
@@ -213,6 +213,13 @@ func aTakeover(t *testing.T, s *stage) {
 		require.NoError(t, former.Create(t.Context(), child))
 	}
 	s.endMigration(app, true)
+	return children
+}
+
+func aTakeover(t *testing.T, s *stage) {
+	s.operator.Stop()
+	app := s.newApp()
+	children := s.leaveAsCreateOrUpdate(app)
 	template := s.rollOut(app)
 
 	s = s.in(t)
@@ -228,7 +235,7 @@ func aTakeover(t *testing.T, s *stage) {
 		}
 		assert.Equal(t, uid, child.GetUID())
 	}
-	assert.Equal(t, "as it was", string(session.Data["key"]))
+	assert.Equal(t, "as it was", string(get(s, app, sessionSecret(app)).Data["key"]))
 
 	s.Edit(t, app, func() { app.Spec.Settings = nil })
 	s.operator.Settle(t)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
-	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 )
 
@@ -21,12 +20,13 @@ type Child struct {
 	desired client.Object
 	added   bool // false if its kind is not served, or it is at fault
 
-	after     []Source
-	uses      []Source
-	restartOn []Source
-	left      [][]string // the paths of fields
-	set       *kube.Set
-	readiness func(live client.Object) kube.Status
+	after       []Source
+	uses        []Source
+	restartOn   []Source
+	left        [][]string      // the paths of fields
+	followsLive object.Patterns // those, and the values that are generated once
+	set         *Set
+	readiness   func(live client.Object) kube.Status
 
 	adopts, runsOnce, protected bool
 
@@ -100,16 +100,6 @@ func (c *Child) Adopt() *Child {
 // Protect has the child's replacement and its pruning wait for approval: see [ApproveAnnotation].
 func (c *Child) Protect() *Child {
 	c.protected = true
-	return c
-}
-
-// MemberOf makes the child one of a set that rolls within a budget. The members of the set "db" are of one kind,
-// and are named db-1, db-2 and so on.
-func (c *Child) MemberOf(set string, rollout desired.Rollout) *Child {
-	c.set = &kube.Set{Key: desired.Key{Kind: c.key.Kind, Scope: c.key.Scope, Name: set}, Rollout: &rollout}
-	if !c.set.Place(&observe.Instance{Key: c.key}) {
-		c.set, c.fault = nil, fmt.Errorf("a member of the set %[1]q must be named %[1]s-1, %[1]s-2 and so on", set)
-	}
 	return c
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/diff"
+	"github.com/reconplan/reconplan/plan"
 )
 
 // Children gathers what a function says of one owner. It is good for that one call.
@@ -15,10 +17,12 @@ import (
 // Its methods return no errors. A fault of one child holds that child and what needs it. One that leaves the
 // function in the dark, as an input that cannot be read does, ends the pass before anything is written.
 type Children struct {
-	pass     *pass
-	children []*Child
-	inputs   []*Input
-	reports  []func([]Report)
+	pass      *pass
+	children  []*Child
+	inputs    []*Input
+	kinds     []*plan.Kind
+	approvals []plan.Approval
+	onReport  []func(Report)
 }
 
 // A Source is a [*Child] or an [*Input].
@@ -80,6 +84,7 @@ func (h *handle) locate(k kind, obj client.Object) bool {
 // An Input is an object that the function reads, and that is not the owner's.
 type Input struct {
 	handle
+	kind     kind
 	optional bool
 }
 
@@ -98,7 +103,7 @@ func (c *Children) Read(obj client.Object) *Input {
 	if !input.locate(k, obj) {
 		return input
 	}
-	c.inputs = append(c.inputs, input)
+	input.kind, c.inputs = k, append(c.inputs, input)
 	if input.live, err = p.read(k, input.key); err != nil {
 		p.blind(err)
 	} else if input.live != nil {
@@ -116,16 +121,17 @@ func (in *Input) Optional() *Input {
 	return in
 }
 
-// A Report says how one child is, once a pass has done what it could.
-type Report struct {
-	Key desired.Key
-
-	Ready   bool // it is as desired, and healthy
-	Stalled bool // it needs a person: it has failed, was refused, or is held
-
-	// Message says why it is not ready.
-	Message string
+// Kind returns how the children of a kind are judged in this pass, for you to change. obj is an empty object of
+// that kind, and the rules are those of [kube.Adapter.Kind].
+//
+//	c.Kind(&corev1.Pod{}, diff.AppliedOnly("spec.containers[*].image")) // a webhook rewrites it
+//	c.Kind(&corev1.Pod{}).Checks = myChecks                             // in place of the adapter's
+func (c *Children) Kind(obj client.Object, rules ...diff.Rule) *plan.Kind {
+	k, err := c.pass.kindOf(obj)
+	c.pass.fail(err)
+	c.kinds = append(c.kinds, new(c.pass.adapter.Kind(k.name(), rules...)))
+	return c.kinds[len(c.kinds)-1]
 }
 
-// OnReport has a function called at the end of the pass, with a report on each child. It may set the owner's status.
-func (c *Children) OnReport(f func([]Report)) { c.reports = append(c.reports, f) }
+// Approve lifts holds, as [ApproveAnnotation] does. It is for an owner that has its tokens elsewhere.
+func (c *Children) Approve(tokens ...plan.Approval) { c.approvals = append(c.approvals, tokens...) }

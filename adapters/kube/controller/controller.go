@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -9,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/internal/offline"
 )
 
 // People set these annotations on an owner.
@@ -38,6 +41,9 @@ type Options struct {
 	// plan.Options.FormerOwners.
 	FormerOwners func(owner client.Object) []string
 
+	// Selector, if set, picks the owners by their labels. One that it no longer picks keeps its children as they are.
+	Selector labels.Selector
+
 	// NoStatus and NoFinalizer keep the controller from writing to an owner that is someone else's object.
 	// Without a finalizer, a child that cannot have a controller reference outlives its owner.
 	NoStatus, NoFinalizer bool
@@ -52,16 +58,23 @@ type Controller struct {
 	owner    client.Object
 	describe func(client.Object, *Children) error
 	options  Options
+	insides
 }
+
+type insides = offline.Door
 
 // New returns a controller for the owners that are of the kind of an empty object. The name is stored on
 // objects, as their field manager and in a label and a finalizer, so keep it.
 //
 // describe says which children an owner should have now. It is called on every pass, and must do no I/O. It gets
-// a copy of the owner, and what it sets in that copy's status is stored. If it fails, nothing is written or
+// a copy of the owner, and what it sets in that copy's status is stored before any child is written. If it fails, nothing is written or
 // pruned, and the owner is stalled until something changes.
 func New[O client.Object](name string, owner O, describe func(owner O, c *Children) error, options Options) *Controller {
 	c := &Controller{name: name, owner: owner, options: options}
+	c.insides = offline.NewDoor(func(scheme *runtime.Scheme) (offline.Controller, error) {
+		m, err := newModel(c, scheme)
+		return unmanaged{m}, err
+	})
 	if describe != nil {
 		c.describe = func(owner client.Object, children *Children) error { return describe(owner.(O), children) }
 	}
@@ -81,12 +94,12 @@ func (c *Controller) SetupWithManager(mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	m, err := newModel(c, cached)
+	m, err := newModel(c, mgr.GetScheme())
 	if err != nil {
 		return err
 	}
 	r := newReconciler(m, cached, mgr.GetEventRecorder(c.name))
-	r.watches = newWatches(m, mgr.GetCache(), mgr.GetAPIReader(), server)
+	r.uncached, r.server, r.watches = mgr.GetAPIReader(), server, newWatches(m, mgr.GetCache(), mgr.GetAPIReader(), server)
 	return builder.ControllerManagedBy(mgr).
 		Named(c.name).
 		WithOptions(runtimecontroller.Options{MaxConcurrentReconciles: c.options.Concurrency}).

@@ -20,7 +20,6 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/controller"
-	"github.com/reconplan/reconplan/desired"
 )
 
 // The owner in these tests is a ConfigMap, and a preview shows the first pass.
@@ -113,8 +112,8 @@ func TestWhatTheFunctionCanSay(t *testing.T) {
 		"a set rolls one at a time": {
 			live: []client.Object{ours(pod("db-1", "old")), ours(pod("db-2", "old"))},
 			describe: func(c *controller.Children) {
-				c.Add(pod("db-1", "new")).MemberOf("db", desired.Rollout{})
-				c.Add(pod("db-2", "new")).MemberOf("db", desired.Rollout{})
+				c.Add(pod("db-1", "new")).MemberOf(&controller.Set{Name: "db"})
+				c.Add(pod("db-2", "new")).MemberOf(&controller.Set{Name: "db"})
 			},
 			want: "await Pod/ns/db[1] ready",
 		},
@@ -125,7 +124,7 @@ func TestWhatTheFunctionCanSay(t *testing.T) {
 				c.Add(bad)
 				c.Add(secret("b"))
 				c.Add(pod("c", "")).RestartOn(c.Add(secret("d")).GenerateOnce("key", rand.Text))
-				c.Add(pod("e", "")).MemberOf("db", desired.Rollout{})
+				c.Add(pod("e", "")).MemberOf(&controller.Set{Name: "db"})
 				c.Add(&batchv1.Job{ObjectMeta: objectMeta("f"), Spec: batchv1.JobSpec{TTLSecondsAfterFinished: new(int32(0))}}).RunOnce()
 			},
 			want: "1 create Secret/ns/b: missing\n2 create Secret/ns/d: missing\nheld Job.batch/ns/f: left\nheld Pod/ns/c: left\nheld Pod/ns/e: left\nheld Secret/ns/a: left",

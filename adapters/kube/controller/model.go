@@ -9,12 +9,14 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
@@ -81,11 +83,11 @@ func (m *model) tagsOf(obj client.Object) (tags []tag) {
 	return tags
 }
 
-func newModel(c *Controller, cl client.Client) (*model, error) {
+func newModel(c *Controller, scheme *runtime.Scheme) (*model, error) {
 	invalid := func(err error) (*model, error) {
 		return nil, fmt.Errorf("%w: controller %q: %w", kube.ErrInvalidConfig, c.name, err)
 	}
-	m, config := &model{Controller: c, scheme: cl.Scheme()}, c.options.Config
+	m, config := &model{Controller: c, scheme: scheme}, c.options.Config
 	config.FieldManager, config.Scheme = cmp.Or(config.FieldManager, c.name), cmp.Or(config.Scheme, m.scheme)
 	if faults := validation.IsQualifiedName(m.finalizer()); len(faults) > 0 {
 		return invalid(errors.New("its name: " + faults[0]))
@@ -129,6 +131,14 @@ func (m *model) childKind(name string) (kind, bool) {
 		return kind{}, false
 	}
 	return m.kinds[i], true
+}
+
+// looksAfter reports whether an owner calls for a pass.
+func (m *model) looksAfter(owner client.Object) bool {
+	if owner.GetDeletionTimestamp() != nil {
+		return controllerutil.ContainsFinalizer(owner, m.finalizer())
+	}
+	return m.options.Selector == nil || m.options.Selector.Matches(labels.Set(owner.GetLabels()))
 }
 
 func (c *Controller) finalizer() string { return "reconplan/" + c.name }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +23,10 @@ type pass struct {
 	ctx     context.Context
 	cluster cluster
 
+	now        time.Time
+	repeatable bool // nothing that it generates is random
+
+	stored   client.Object // the owner, as the server has it
 	owner    client.Object // a copy, whose status the function may set
 	identity kube.Owner
 	former   []string
@@ -36,14 +42,15 @@ type pass struct {
 	fault     error // of the function or of what it says; it lasts until something changes
 	blindness error // of a read that the function relies on; it may pass
 
-	children *Children
-	snapshot *observe.Snapshot
-	plan     *plan.Plan
+	children  *Children
+	snapshot  *observe.Snapshot
+	instances map[desired.Key]observe.Instance // of that, by the keys of their objects
+	plan      *plan.Plan
 }
 
 func (m *model) newPass(ctx context.Context, cl cluster, owner client.Object) *pass {
 	p := &pass{
-		model: m, ctx: ctx, cluster: cl, owner: owner,
+		model: m, ctx: ctx, cluster: cl, now: time.Now(), stored: owner, owner: owner.DeepCopyObject().(client.Object),
 		identity: kube.Owner{Name: kube.OwnerName(m.ownerKind.GroupKind().String(), owner.GetNamespace(), owner.GetName()), UID: owner.GetUID()},
 		live:     map[desired.Key]client.Object{}, providers: map[desired.Key]bool{}, replaced: map[desired.Key]bool{},
 		occupants: map[desired.Key]string{},
@@ -104,18 +111,32 @@ func keyOf(k kind, obj client.Object) desired.Key {
 // run leaves a plan, or else a fault or a blindness. overlay adds the writes that are not seen yet.
 func (p *pass) run(overlay func(*observe.Snapshot) *observe.Snapshot) {
 	p.list()
-	owner := p.owner
 	for again := true; again; again = p.noteReplacedProviders() {
-		p.owner, p.children, p.plan = owner.DeepCopyObject().(client.Object), &Children{pass: p}, nil
+		p.owner, p.children, p.plan = p.stored.DeepCopyObject().(client.Object), &Children{pass: p}, nil
 		if !p.isTeardown() { // which needs no function: inputs may be gone, and records know the order
 			p.fail(guard(func() error { return p.describe(p.owner, p.children) }))
 		}
+		if p.fault == nil && p.blindness == nil {
+			p.fail(guard(func() error { return p.build(overlay) }))
+		}
 		if p.fault != nil || p.blindness != nil {
-			p.owner = owner
+			p.plan = nil
 			return
 		}
-		p.fail(p.build(overlay))
 	}
+	if p.fail(guard(p.askForHandOvers)); p.fault != nil {
+		p.plan = nil
+	}
+}
+
+// writesNow reports whether the plan has a write that waits for nothing.
+func (p *pass) writesNow() bool {
+	for op := range p.plan.Operations() {
+		if op.Action != plan.Await && len(op.After) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // noteReplacedProviders reports whether the function has taken a value from an object that the plan replaces.
@@ -142,37 +163,56 @@ func (p *pass) build(overlay func(*observe.Snapshot) *observe.Snapshot) error {
 	if p.snapshot, err = p.adapter.Snapshot(listing, p.observer()); err != nil {
 		return err
 	}
-	if p.plan, err = p.planner.Build(spec, overlay(p.snapshot), p.planOptions()); err != nil || !p.isTeardown() {
+	planner, err := p.ownPlanner()
+	if err != nil {
+		return err
+	}
+	if p.plan, err = planner.Build(spec, overlay(p.snapshot), p.planOptions()); err != nil || !p.isTeardown() {
 		return err
 	}
 	p.plan, err = p.approveWhatIsCollected(p.plan)
 	return err
 }
 
+// ownPlanner has the kinds that the function has changed.
+func (p *pass) ownPlanner() (*plan.Planner, error) {
+	if len(p.children.kinds) == 0 {
+		return p.planner, nil
+	}
+	kinds := make([]plan.Kind, len(p.children.kinds))
+	for i, k := range p.children.kinds {
+		kinds[i] = *k
+	}
+	return p.adapter.Planner(kinds...)
+}
+
 // observer returns the edit that adds to each instance what the function has said of it.
 func (p *pass) observer() func(*observe.Instance) {
-	children, sets := map[desired.Key]*Child{}, p.children.sets()
+	children, members := map[desired.Key]*Child{}, p.children.firstMembers()
 	for _, child := range p.children.children {
 		children[child.key] = child
 	}
+	p.instances = map[desired.Key]observe.Instance{}
 	return func(in *observe.Instance) {
-		live := in.Value.(client.Object)
-		switch child := children[in.Key]; {
+		key, live := in.Key, in.Value.(client.Object)
+		switch child := children[key]; {
 		case child != nil && child.readiness != nil:
 			in.Health = child.status().Health
 		case child == nil && !p.isTeardown() && live.GetAnnotations()[runOnceAnnotation] != "":
 			in.Fenced = in.Health != observe.Ready && !p.adapter.Status(live).Failed
 		}
-		for _, set := range sets {
-			if set.Place(in) {
-				return
+		for _, member := range members {
+			if in.Ordinal == 0 && member.kubeSet().Place(in) && member.set.Observe != nil {
+				member.set.Observe(in)
 			}
 		}
+		p.instances[key] = *in
 	}
 }
 
 func (p *pass) planOptions() plan.Options {
 	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: true, AllowEmpty: true, Destroy: p.isTeardown()}
+	o.Approve = slices.Clip(p.children.approvals)
 	if generation := p.owner.GetGeneration(); generation > 0 {
 		o.Generation = observe.Generation{ID: string(p.identity.UID), Number: generation}
 	}
@@ -190,6 +230,6 @@ func (p *pass) planOptions() plan.Options {
 	return o
 }
 
-func (p *pass) isPaused() bool {
-	return strings.EqualFold(strings.TrimSpace(p.owner.GetAnnotations()[PauseAnnotation]), "true")
+func isPaused(owner client.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(owner.GetAnnotations()[PauseAnnotation]), "true")
 }

@@ -5,18 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
-	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -39,24 +36,20 @@ type Previews []Preview
 // Run it before an upgrade, to see what that will restart. It lists each kind once, so give it a client
 // without a cache.
 func (c *Controller) Preview(ctx context.Context, cl client.Client) (Previews, error) {
-	m, err := newModel(c, cl)
+	m, err := newModel(c, cl.Scheme())
 	if err != nil {
 		return nil, err
 	}
-	all := &survey{model: m, client: cl, kinds: map[string]*surveyed{}}
-	owners := all.of(ctx, kind{GroupVersionKind: m.ownerKind, empty: c.owner})
-	if owners.err != nil || !owners.served {
-		return nil, fmt.Errorf("list %v: %w", m.ownerKind, cmp.Or(owners.err, errors.New("the server does not serve it")))
+	all := m.newSurvey(cl)
+	owners, err := all.owners(ctx)
+	if err != nil {
+		return nil, err
 	}
 	var previews Previews
-	for _, key := range slices.SortedFunc(maps.Keys(owners.objects), desired.Key.Compare) {
-		owner := owners.objects[key]
+	for _, owner := range owners {
 		p, preview := m.newPass(ctx, all, owner), Preview{Owner: client.ObjectKeyFromObject(owner)}
-		if p.isTeardown() && !controllerutil.ContainsFinalizer(owner, c.finalizer()) {
-			continue
-		}
-		if !p.isPaused() {
-			p.run(func(s *observe.Snapshot) *observe.Snapshot { return s })
+		if !isPaused(owner) {
+			p.run(asListed)
 			preview.Plan, preview.Err, preview.Restarts = p.plan, errors.Join(p.blindness, p.fault, errors.Join(p.unread...)), restartsOf(p.plan)
 		}
 		previews = append(previews, preview)

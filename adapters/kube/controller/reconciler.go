@@ -13,12 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/reconplan/reconplan/adapters/kube/executor"
+	"github.com/reconplan/reconplan/adapters/kube/internal/object"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
@@ -28,6 +30,8 @@ import (
 type reconciler struct {
 	*model
 	client   client.Client
+	uncached client.Reader
+	server   discovery.DiscoveryInterface // nil without a manager
 	executor *executor.Executor
 	recorder events.EventRecorder
 	watches  *watches
@@ -73,7 +77,7 @@ func (r *reconciler) forget(name client.ObjectKey) {
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	owner := kind{GroupVersionKind: r.ownerKind, empty: r.owner}.named(desired.Key{})
 	err := r.client.Get(ctx, req.NamespacedName, owner)
-	if apierrors.IsNotFound(err) || err == nil && owner.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(owner, r.finalizer()) {
+	if apierrors.IsNotFound(err) || err == nil && !r.looksAfter(owner) {
 		r.forget(req.NamespacedName)
 		r.watches.follow(req, nil)
 		return reconcile.Result{}, nil
@@ -83,7 +87,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if order, err := resourceversion.CompareResourceVersion(owner.GetResourceVersion(), r.memoryOf(owner).version); err == nil && order < 0 {
 		return reconcile.Result{}, nil // the event of our own write is still to come
 	}
-	return r.reconcile(ctx, req, owner)
+	view := r.watches.viewFor(req, r.memoryOf(owner).hidden)
+	defer r.watches.follow(req, view.tags)
+	p := r.newPass(ctx, view, owner)
+	return r.reconcile(ctx, p, func(s *observe.Snapshot) *observe.Snapshot {
+		return view.withoutGone(r.executor.Overlay(p.identity.Name, s))
+	})
 }
 
 // hasMoved reports whether a write has failed because the owner has changed or gone. That brings an event.
@@ -96,41 +105,55 @@ func unlessMoved(err error) error {
 	return err
 }
 
-func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request, owner client.Object) (reconcile.Result, error) {
-	view := r.watches.viewFor(req, r.memoryOf(owner).hidden)
-	p := r.newPass(ctx, view, owner)
+// reconcile takes a new pass to its end.
+func (r *reconciler) reconcile(ctx context.Context, p *pass, overlay func(*observe.Snapshot) *observe.Snapshot) (reconcile.Result, error) {
 	switch {
-	case p.isPaused():
-		return reconcile.Result{}, r.report(ctx, owner, p, verdict{paused: true})
-	case p.isTeardown() && controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents):
-		return reconcile.Result{}, unlessMoved(r.setFinalizer(ctx, owner, false))
+	case isPaused(p.stored):
+		return reconcile.Result{}, r.report(ctx, p, verdict{paused: true})
+	case p.isTeardown() && controllerutil.ContainsFinalizer(p.stored, metav1.FinalizerOrphanDependents):
+		return reconcile.Result{}, unlessMoved(r.setFinalizer(ctx, p.stored, false))
 	}
-	scope := p.identity.Name
-	p.run(func(s *observe.Snapshot) *observe.Snapshot { return view.withoutGone(r.executor.Overlay(scope, s)) })
-	r.watches.follow(req, view.tags)
-	if p.plan == nil {
-		return reconcile.Result{}, errors.Join(p.blindness, r.report(ctx, owner, p, p.verdictWithoutPlan()))
+	if p.run(overlay); p.plan == nil {
+		return reconcile.Result{}, errors.Join(p.blindness, r.report(ctx, p, p.verdictWithoutPlan()))
 	}
 	if slices.ContainsFunc(p.plan.Held(), func(h plan.Hold) bool { return h.Code == plan.HoldStaleSpec }) {
 		return reconcile.Result{}, nil // nothing that it would say of this owner is news
 	}
-
 	if p.isTeardown() {
 		if err := r.approveWhatIsVacant(ctx, p); err != nil {
 			return reconcile.Result{}, err
+		}
+	}
+	writes := p.writesNow()
+	if writes {
+		if current, err := r.confirm(ctx, p); err != nil {
+			return reconcile.Result{}, errors.Join(err, r.report(ctx, p, verdict{err: err, waits: []string{err.Error()}}))
+		} else if !current {
+			return reconcile.Result{RequeueAfter: executor.DefaultPoll}, nil
 		}
 	}
 
 	// The finalizer comes before the first child that needs it, and goes after the last.
 	settled := p.plan.Status() == plan.Converged
 	if wanted := !p.isTeardown() && p.needsFinalizer(); wanted || settled {
-		if err := r.setFinalizer(ctx, owner, wanted); err != nil || p.isTeardown() {
+		if err := r.setFinalizer(ctx, p.stored, wanted); err != nil || p.isTeardown() {
 			return reconcile.Result{}, unlessMoved(err)
 		}
 	}
+	// What the function has noted in the status comes before the writes that rest on it, or a crash could lose it.
+	if writes && !r.options.NoStatus {
+		if err := r.storeStatus(ctx, p, func(object.Map) error { return nil }); err != nil {
+			return reconcile.Result{}, unlessMoved(err)
+		}
+	}
+	return r.act(ctx, p)
+}
+
+// act carries out the plan of a pass, and says how that went.
+func (r *reconciler) act(ctx context.Context, p *pass) (reconcile.Result, error) {
 	run := r.newRun(p)
-	result := run.carryOut(ctx, scope)
-	retry := errors.Join(slices.Concat(run.transient, p.unread, []error{r.report(ctx, owner, p, p.verdict(run.failures))})...)
+	result := run.carryOut(ctx)
+	retry := errors.Join(slices.Concat(run.transient, p.unread, []error{r.report(ctx, p, p.verdict(run.failures))})...)
 	if retry != nil {
 		return reconcile.Result{}, retry
 	}

@@ -14,11 +14,12 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube/internal/builtin"
 	"github.com/reconplan/reconplan/adapters/kube/internal/object"
+	"github.com/reconplan/reconplan/adapters/kube/internal/offline"
 	"github.com/reconplan/reconplan/hash"
 )
 
 // contentAnnotation has a digest of what a workload restarts on. In its Pod template, it is what rolls the Pods.
-const contentAnnotation = "reconplan/content"
+const contentAnnotation = offline.ContentAnnotation
 
 // RestartOn rolls the Pods of a workload whenever the data of some ConfigMaps or Secrets changes. It does so
 // by a digest in the Pod template. A workload that is taken over gets that only with the first change, so that

@@ -1,19 +1,20 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/reconplan/reconplan/adapters/kube/executor"
 	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -45,11 +46,11 @@ func (r *reconciler) newRun(p *pass) *run {
 	return &run{reconciler: r, pass: p, memory: r.memoryOf(p.owner), refusals: map[attempt]error{}, failures: map[desired.Key]failure{}}
 }
 
-func (r *run) carryOut(ctx context.Context, scope string) plan.Result {
+func (r *run) carryOut(ctx context.Context) plan.Result {
 	if r.pass.plan.Status() == plan.HasWork {
 		log.FromContext(ctx).V(1).Info(r.pass.plan.Summary(), "plan", r.pass.plan.String())
 	}
-	tracked := r.executor.Tracked(scope, r.executor.Do)
+	tracked := r.executor.Tracked(r.pass.identity.Name, r.write)
 	result := plan.Runner{Progress: r.progress}.Run(ctx, r.pass.plan, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
 		return r.do(ctx, op, tracked)
 	})
@@ -63,6 +64,15 @@ var errUntilEvent = plan.NotYet(0)
 func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.Done, error) {
 	if op.Until == plan.UntilReady || op.Until == plan.UntilGone {
 		return plan.Done{}, errUntilEvent // the function has not seen that yet, and may then say something else
+	}
+	if pause := r.pass.pauseBefore(&op); pause > 0 {
+		return plan.Done{}, plan.NotYet(pause)
+	}
+	if op.Action == plan.HandOver {
+		if len(op.After) == 0 { // so the status asks for it
+			r.event(r.pass.owner, objectKeyOf(op.Peer), corev1.EventTypeNormal, "HandingOver", op.String()+": "+op.Reason.Message)
+		}
+		return plan.Done{}, errUntilEvent
 	}
 	a := attempt{op.Target, op.Action, op.Record, r.pass.owner.GetGeneration()}
 	if err, refused := r.memory.refusals[a]; refused {
@@ -81,7 +91,14 @@ func (r *run) do(ctx context.Context, op plan.Operation, write plan.Func) (plan.
 	return done, err
 }
 
-var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Delete: "Deleted", plan.Forget: "Forgotten"}
+func (r *run) write(ctx context.Context, op plan.Operation) (plan.Done, error) {
+	if op.Action == plan.Restart {
+		return r.restart(ctx, op)
+	}
+	return r.executor.Do(ctx, op)
+}
+
+var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Restart: "Restarted", plan.Delete: "Deleted", plan.Forget: "Forgotten"}
 
 func (r *run) progress(e plan.Event) {
 	op := e.Operation
@@ -108,13 +125,12 @@ func objectKeyOf(t plan.Target) desired.Key {
 	return t.Key
 }
 
-// event names the object that it is about, as the recorder folds events that differ only in their notes.
+// event puts a digest of the note into the related object, as the recorder folds events that differ only in their notes.
 func (r *reconciler) event(owner client.Object, about desired.Key, eventType, reason, note string) {
 	const limit = 1024 // the server refuses a longer note
-	var related runtime.Object
-	if about.Name != "" {
-		related = &corev1.ObjectReference{Kind: schema.ParseGroupKind(about.Kind).Kind, Namespace: about.Scope, Name: about.Name}
-	}
+	about = cmp.Or(about, keyOf(kind{GroupVersionKind: r.ownerKind}, owner))
+	digest, _ := hash.Of(note) // text can always be read
+	related := &corev1.ObjectReference{Kind: schema.ParseGroupKind(about.Kind).Kind, Namespace: about.Scope, Name: about.Name, FieldPath: string(digest)}
 	r.recorder.Eventf(owner, related, eventType, reason, "Reconcile", "%s", oneLine(note, limit))
 }
 

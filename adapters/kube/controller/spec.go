@@ -11,7 +11,6 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/desired"
-	"github.com/reconplan/reconplan/observe"
 )
 
 // spec returns what the function has said, as resources.
@@ -47,8 +46,8 @@ func (p *pass) trySpec() (*desired.Spec, error) {
 		}
 		resources = append(resources, r)
 	}
-	for _, set := range p.children.sets() {
-		resources = gather(set, resources)
+	for _, member := range p.children.firstMembers() {
+		resources = gather(member.kubeSet(), resources)
 	}
 	read := sets.New[desired.Key]()
 	for _, input := range p.children.inputs {
@@ -60,31 +59,10 @@ func (p *pass) trySpec() (*desired.Spec, error) {
 	return p.adapter.Spec(resources...)
 }
 
-// gather makes one resource of a set's members, which waits and is protected if any of them is.
-func gather(set kube.Set, resources []desired.Resource) []desired.Resource {
-	gathered := set.Gather(resources)
-	whole := &gathered[len(gathered)-1]
-	for _, r := range resources {
-		if set.Place(&observe.Instance{Key: r.Key}) {
-			whole.Leave, whole.Protect = cmp.Or(whole.Leave, r.Leave), whole.Protect || r.Protect
-		}
-	}
-	return gathered
-}
-
-func (c *Children) sets() (all []kube.Set) {
-	for _, child := range c.children {
-		if child.set != nil && !slices.ContainsFunc(all, func(s kube.Set) bool { return s.Key == child.set.Key }) {
-			all = append(all, *child.set)
-		}
-	}
-	return all
-}
-
 // resourceKey is the child's key in a plan.
 func (c *Child) resourceKey() desired.Key {
 	if c.set != nil {
-		return c.set.Key
+		return c.kubeSet().Key
 	}
 	return c.key
 }

@@ -85,9 +85,9 @@ func (v *verdict) setConditions(owner object.Map, generation int64) error {
 	return nil
 }
 
-// report tells of a verdict in metrics and events, and in the owner's status if that changes it. stored is the
-// owner as the server has it.
-func (r *reconciler) report(ctx context.Context, stored client.Object, p *pass, v verdict) error {
+// report tells of a verdict in metrics and events, and in the owner's status if that changes it.
+func (r *reconciler) report(ctx context.Context, p *pass, v verdict) error {
+	stored := p.stored
 	m, told := r.memoryOf(stored), sets.New[string]()
 	m.gauges.set(v.gauges(r.name))
 	for _, t := range v.troubles {
@@ -98,27 +98,26 @@ func (r *reconciler) report(ctx context.Context, stored client.Object, p *pass, 
 	if m.told = told; r.options.NoStatus {
 		return nil
 	}
-	if p.plan != nil {
-		for _, f := range p.children.reports {
-			if err := guard(func() error { f(v.reports); return nil }); err != nil {
-				return fmt.Errorf("the function given to OnReport: %w", err)
-			}
-		}
+	if err := p.tell(v); err != nil {
+		return err
 	}
-	next := stored.DeepCopyObject().(client.Object)
+	return unlessMoved(r.storeStatus(ctx, p, func(owner object.Map) error { return v.setConditions(owner, stored.GetGeneration()) }))
+}
+
+// storeStatus writes the status that the function has set, with an addition, if that changes it.
+func (r *reconciler) storeStatus(ctx context.Context, p *pass, add func(owner object.Map) error) error {
+	next := p.stored.DeepCopyObject().(client.Object)
 	if err := edit(next, func(content object.Map) error {
 		if status := object.Child(contentOf(p.owner.DeepCopyObject().(client.Object)), "status"); status != nil {
 			content["status"] = status
 		}
-		return v.setConditions(content, stored.GetGeneration())
-	}); err != nil || equality.Semantic.DeepEqual(contentOf(next)["status"], contentOf(stored)["status"]) {
+		return add(content)
+	}); err != nil || equality.Semantic.DeepEqual(contentOf(next)["status"], contentOf(p.stored)["status"]) {
 		return err
 	}
-	switch err := r.client.Status().Patch(ctx, next, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}), r.fieldOwner()); {
-	case err == nil:
-		m.version = next.GetResourceVersion()
-	case !hasMoved(err):
+	if err := r.client.Status().Patch(ctx, next, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{}), r.fieldOwner()); err != nil {
 		return fmt.Errorf("write the status: %w", err)
 	}
+	p.stored, r.memoryOf(next).version = next, next.GetResourceVersion()
 	return nil
 }

@@ -55,7 +55,10 @@ func (p *pass) isSurelyOurs(key desired.Key) bool {
 
 // firstOccupant names an object in a Namespace or of a CRD that the pass does not know, if there is one. The plan answers for the others.
 func (r *reconciler) firstOccupant(ctx context.Context, p *pass, container desired.Key) (string, error) {
-	lists, err := discovery.ServerPreferredResources(r.watches.server)
+	if r.server == nil {
+		return "", errors.New("there is no discovery without a manager")
+	}
+	lists, err := discovery.ServerPreferredResources(r.server)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +74,7 @@ func (r *reconciler) firstOccupant(ctx context.Context, p *pass, container desir
 			}
 			objects := &metav1.PartialObjectMetadataList{}
 			objects.SetGroupVersionKind(version.WithKind(resource.Kind + "List"))
-			if err := r.watches.uncached.List(ctx, objects, client.InNamespace(namespace)); err != nil {
+			if err := r.uncached.List(ctx, objects, client.InNamespace(namespace)); err != nil {
 				return "", err
 			}
 			looked = true

@@ -68,6 +68,9 @@ func (c *Child) GenerateOnce(key string, generate func() string) *Child {
 		return c
 	}
 	value := object.String(contentOf(c.live), "data", key)
+	if c.followsLive = append(c.followsLive, object.Pattern{"data", key}); c.pass.repeatable {
+		generate = func() string { return "generated-" + key }
+	}
 	if value == "" {
 		value = base64.StdEncoding.EncodeToString([]byte(generate()))
 	}
@@ -84,7 +87,7 @@ func (c *Child) LeaveField(path ...string) *Child {
 	if len(path) == 0 {
 		c.fault = errors.New("LeaveField needs a path")
 	} else {
-		c.left = append(c.left, path)
+		c.left, c.followsLive = append(c.left, path), append(c.followsLive, path)
 	}
 	return c
 }

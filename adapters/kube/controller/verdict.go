@@ -15,11 +15,12 @@ import (
 
 // A verdict is how an owner is, after a pass.
 type verdict struct {
-	paused   bool
-	reports  []Report  // on the children
-	troubles []trouble // that need a person, the weightiest first
-	waits    []string  // for what passes by itself
-	holds    []plan.HoldCode
+	paused, planned bool
+	err             error // of the pass, or of its writes
+	reports         []ChildReport
+	troubles        []trouble // that need a person, the weightiest first
+	waits           []string  // for what passes by itself
+	holds           []plan.HoldCode
 }
 
 type trouble struct {
@@ -29,25 +30,27 @@ type trouble struct {
 
 func (p *pass) verdictWithoutPlan() verdict {
 	if p.blindness != nil { // the fault, if any, may follow from that
-		return verdict{waits: []string{p.blindness.Error()}}
+		return verdict{err: p.blindness, waits: []string{p.blindness.Error()}}
 	}
-	return verdict{troubles: []trouble{{reason: "Invalid", message: p.fault.Error()}}}
+	return verdict{err: p.fault, troubles: []trouble{{reason: "Invalid", message: p.fault.Error()}}}
 }
 
 // verdict has, for each object, the first of: the failure of its write, its hold, its own failure, and what it waits for.
 func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
-	reports := map[desired.Key]Report{}
+	v.planned, v.err = true, errors.Join(p.unread...)
+	reports := map[desired.Key]ChildReport{}
 	note := func(key desired.Key, stalledFor, message string) {
 		if _, known := reports[key]; known {
 			return
 		}
-		if reports[key] = (Report{Key: key, Stalled: stalledFor != "", Message: message}); stalledFor != "" {
+		if reports[key] = (ChildReport{Key: key, Stalled: stalledFor != "", Message: message}); stalledFor != "" {
 			v.troubles = append(v.troubles, trouble{key, stalledFor, key.String() + ": " + message})
 		} else {
 			v.waits = append(v.waits, key.String()+": "+message)
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(failures), desired.Key.Compare) {
+		v.err = errors.Join(v.err, failures[key].err)
 		note(key, map[bool]string{true: "Refused"}[failures[key].terminal], errors.Unwrap(failures[key].err).Error())
 	}
 	for _, child := range p.children.children {
@@ -76,7 +79,7 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 		}
 		report, noted := reports[child.key]
 		if !noted {
-			report = Report{Key: child.key, Ready: true}
+			report = ChildReport{Key: child.key, Ready: true}
 		}
 		v.reports = append(v.reports, report)
 	}
@@ -90,7 +93,11 @@ func (c *Child) liveStatus() kube.Status {
 	if c.live == nil {
 		return kube.Status{Message: "it does not exist yet"}
 	}
-	return c.status()
+	status := c.status()
+	if health := c.pass.instances[c.key].Health; health != status.Health && c.set != nil { // as Set.Observe says
+		return kube.Status{Health: health}
+	}
+	return status
 }
 
 // describeHold returns the reason for which a hold stalls its owner, if it does, and what to say of it.

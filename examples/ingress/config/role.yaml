@@ -22,12 +22,6 @@ rules:
   - list
   - watch
 - apiGroups:
-  - apps
-  resources:
-  - deployments/finalizers
-  verbs:
-  - update
-- apiGroups:
   - events.k8s.io
   resources:
   - events

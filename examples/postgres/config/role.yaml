@@ -34,7 +34,6 @@ rules:
 - apiGroups:
   - postgres.example.com
   resources:
-  - clusters/finalizers
   - clusters/status
   verbs:
-  - update
+  - patch

@@ -4,7 +4,7 @@ metadata:
   name: webapp
 rules:
   # The owners. A patch adds and removes the finalizer.
-  - {apiGroups: [example.com], resources: [webapps], verbs: [list, watch, patch]}
+  - {apiGroups: [example.com], resources: [webapps], verbs: [get, list, watch, patch]}
   - {apiGroups: [example.com], resources: [webapps/status], verbs: [patch]}
   # The children.
   - {apiGroups: [""], resources: [secrets, services, configmaps], verbs: &children [get, list, watch, create, patch, delete]}

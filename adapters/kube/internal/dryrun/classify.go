@@ -163,3 +163,17 @@ func nearness(at object.Path, target []string) (n int) {
 func words(path string) []string {
 	return strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
 }
+
+// Verdict returns how a stored object differs from the next, and why the server would refuse that update, if it would.
+func Verdict(t *rule.Type, old, next object.Map, minor int) (changes []Change, refusal string) {
+	if changes = compare(t.Shape, old, next); len(changes) > 0 {
+		s := simulation{req: Request{Minor: minor}, t: t, desired: next, live: old, old: old}
+		s.classify(changes, next)
+	}
+	for _, c := range changes {
+		if c.Effect > rule.Update {
+			return changes, c.Path.String() + ": " + c.Reason
+		}
+	}
+	return changes, ""
+}

@@ -1,5 +1,5 @@
-// Package controller has the main function that the example controllers share.
-package controller
+// Package command has the main function that the example controllers share.
+package command
 
 import (
 	"flag"
