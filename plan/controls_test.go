@@ -34,6 +34,31 @@ func TestFineControls(t *testing.T) {
 	}})
 }
 
+func TestForceAndRewritePassOverWhatIsSpent(t *testing.T) {
+	spec := resources{res("df/a", 1), res("soft/w", 1, count(2, nil))}
+	world := made(build(t, spec, nil, owned))
+	a, w1 := plan.Target{Key: key("df/a"), InstanceID: world[0].ID}, plan.Target{Key: key("soft/w"), Ordinal: 1}
+	for name, c := range map[string]struct {
+		spent []plan.Target
+		want  []string
+	}{
+		"nothing":             {nil, []string{"delete df/a", "create df/a", "update soft/w[1]", "update soft/w[2]"}},
+		"by id":               {[]plan.Target{a}, []string{"update soft/w[1]", "update soft/w[2]"}},
+		"by ordinal":          {[]plan.Target{a, w1}, []string{"update soft/w[2]"}},
+		"an id that has gone": {[]plan.Target{{Key: a.Key, InstanceID: "old"}, w1}, []string{"delete df/a", "create df/a", "update soft/w[2]"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			options := owned
+			options.Force, options.Rewrite, options.Spent = keys("df/a"), keys("soft/w"), c.spent
+			var got []string
+			for op := range build(t, spec, world, options).Operations() {
+				got = append(got, op.Action.String()+" "+op.Target.String())
+			}
+			assert.ElementsMatch(t, c.want, got)
+		})
+	}
+}
+
 func TestAnOwnerThatChangesItsName(t *testing.T) {
 	world := made(build(t, resources{res("soft/wanted", 1), res("soft/controlled", 1), res("soft/shared", 1)}, nil, plan.Options{Owner: "shop"}))
 	world[slices.IndexFunc(world, func(in observe.Instance) bool { return in.Key.Name == "controlled" })].Controller = "n1-shop"

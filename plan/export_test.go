@@ -45,3 +45,6 @@ func (p *Plan) Edges() (n int) {
 
 // Without takes one of the rules of replanning out.
 func (r *Replanner) Without(rule standing.Rule) { r.store.Without(rule) }
+
+// Size counts all that a Replanner keeps.
+func (r *Replanner) Size() int { return r.store.Size() + len(r.written) }

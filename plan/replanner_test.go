@@ -212,7 +212,23 @@ func replan(seed uint64) (edits int, _ error) {
 			failure = m.stir(c, seen)
 		}
 	}
+	if failure == nil {
+		failure = m.empty()
+	}
 	return m.edits, failure
+}
+
+// empty takes all out at once, after which nothing may be kept.
+func (m *mirror) empty() error {
+	m.Remove(slices.Collect(maps.Keys(m.resources))...)
+	m.Observe(must(observe.New()))
+	for range 2 { // what the last options have named is open for one more plan
+		must(m.Plan(plan.Options{Owner: m.options.Owner}))
+	}
+	if m.Size() > 0 {
+		return fmt.Errorf("an empty Replanner keeps %d things", m.Size())
+	}
+	return nil
 }
 
 func TestGeneratedEditsGiveTheColdPlan(t *testing.T) {

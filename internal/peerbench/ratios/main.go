@@ -58,6 +58,16 @@ func ratios() (all []ratio) {
 	for _, shape := range []string{"chain", "fan", "diamonds", "drift", "cascade", "held", "teardown", "sets"} {
 		add("Growth, "+shape+": 100000 ÷ 10000", "Shape/shape="+shape+"/n=100000", "Shape/shape="+shape+"/n=10000", 0, 15)
 	}
+	for _, c := range []struct {
+		edit         string
+		cold, ofPeer float64
+	}{{"value", 50_000, 2}, {"drift", 50_000, 0}, {"add", 10_000, 0}, {"remove", 10_000, 0}, {"relink", 10_000, 0}} {
+		ours := replan(1_000_000, c.edit, "reconplan")
+		add("Replan 1000000, "+c.edit+": cold ÷ ours", replan(1_000_000, c.edit, "cold"), ours, c.cold, 0)
+		add("Replan 1000000, "+c.edit+": ours ÷ statedb", ours, replan(1_000_000, c.edit, "statedb"), 0, c.ofPeer)
+	}
+	add("Replan 10000, value: ours ÷ statedb", replan(10_000, "value", "reconplan"), replan(10_000, "value", "statedb"), 0, 2)
+	add("Replan, value: 1000000 ÷ 10000", replan(1_000_000, "value", "reconplan"), replan(10_000, "value", "reconplan"), 0, 3)
 	for _, form := range []string{"typed", "unstructured"} {
 		kube := "Kube/n=1000/value=" + form + "/impl="
 		add("1000 Deployments, "+form+": ours ÷ json.Marshal", kube+"reconplan", kube+"json", 0, 3)
@@ -66,9 +76,13 @@ func ratios() (all []ratio) {
 	return all
 }
 
-type result struct{ nanoseconds, bytes, allocations float64 }
+func replan(n int, edit, impl string) string {
+	return fmt.Sprintf("Replan/n=%d/case=%s/impl=%s", n, edit, impl)
+}
 
-var line = regexp.MustCompile(`^Benchmark(\S+)\s+\d+\s+([\d.]+) ns/op(?:.*\s(\d+) B/op\s+(\d+) allocs/op)?`)
+type result struct{ nanoseconds, kept, bytes, allocations float64 }
+
+var line = regexp.MustCompile(`^Benchmark(\S+)\s+\d+\s+([\d.]+) ns/op(?:\s+([\d.]+) B/resource)?(?:.*\s(\d+) B/op\s+(\d+) allocs/op)?`)
 
 func read(r io.Reader) (map[string]result, error) {
 	results := map[string]result{}
@@ -83,7 +97,7 @@ func read(r io.Reader) (map[string]result, error) {
 			return n
 		}
 		if best, seen := results[m[1]]; !seen || number(m[2]) < best.nanoseconds {
-			results[m[1]] = result{number(m[2]), number(m[3]), number(m[4])}
+			results[m[1]] = result{number(m[2]), number(m[3]), number(m[4]), number(m[5])}
 		}
 	}
 	if len(results) == 0 {
@@ -121,6 +135,12 @@ func write(w io.Writer, results map[string]result) {
 	}
 	if r, ok := results["Plan/n=10000/case=steady/impl=cold"]; ok {
 		row("Plan 10000, steady, cold: bytes for each resource", r.bytes/10_000, 0, 1000)
+	}
+	if r, ok := results[replan(1_000_000, "value", "reconplan")]; ok {
+		row("Replan 1000000: bytes kept for each resource", r.kept, 0, 800)
+	}
+	if r, ok := results[replan(1_000_000, "value", "statedb")]; ok {
+		row("Replan 1000000: bytes that statedb keeps", r.kept, 0, 0)
 	}
 }
 

@@ -14,6 +14,7 @@ BenchmarkHash/value=map/impl=reconplan     	 100	  900 ns/op	  64 B/op	  1 alloc
 BenchmarkHash/value=map/impl=reconplan     	 100	  500.0 ns/op	  64 B/op	  1 allocs/op
 BenchmarkHash/value=map/impl=json+sha256   	 100	 1500 ns/op
 BenchmarkHash/value=map/impl=hashstructure 	 100	 9000 ns/op
+BenchmarkReplan/n=1000000/case=value/impl=reconplan 	 100	 9000 ns/op	 801.5 B/resource	 64 B/op	 1 allocs/op
 `))
 	require.NoError(t, err)
 	var table strings.Builder
@@ -23,6 +24,7 @@ BenchmarkHash/value=map/impl=hashstructure 	 100	 9000 ns/op
 | Hash, map: json+sha256 ÷ ours | 3.00 | ≥ 3.5, **missed** |
 | Hash, map: hashstructure ÷ ours | 18 |  |
 | Hash, map: allocations | 1.00 | ≤ 1 |
+| Replan 1000000: bytes kept for each resource | 802 | ≤ 800, **missed** |
 `, table.String())
 
 	_, err = read(strings.NewReader("FAIL\n"))

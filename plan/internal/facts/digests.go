@@ -30,14 +30,14 @@ type digests struct {
 
 // CheckSpec returns the faults of a spec that only its kinds can show.
 func CheckSpec(spec *Spec, set *kinds.Set) error {
-	_, err := digestsOf(spec, set)
+	_, err := digestsOf(spec, set, nil)
 	return err
 }
 
 // Fault returns what is wrong with a resource of a lenient spec, if anything.
 func (w *World) Fault(g *Group) error { return w.digests.faults[g.Index] }
 
-func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
+func digestsOf(spec *Spec, set *kinds.Set, atRest map[desired.Key]bool) (*digests, error) {
 	if d, ok := spec.Memo.Load().(*digests); ok && d.kinds == set {
 		return d, d.err
 	}
@@ -47,6 +47,9 @@ func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
 		kindName string
 		errs     []error
 	)
+	if spec.Flags&(catalog.Content|catalog.Takes|catalog.Binding) != 0 {
+		atRest = nil // a record or a token may rest on another resource's digest
+	}
 	for n, i := range spec.Given {
 		if catalog.Due(n, len(spec.Given)) {
 			prefetchResources(spec, catalog.Ahead(spec.Given, n))
@@ -61,7 +64,7 @@ func digestsOf(spec *Spec, set *kinds.Set) (*digests, error) {
 			}
 		}
 		fail(mismatch(k, spec, i))
-		if k.Digest != nil {
+		if k.Digest != nil || atRest != nil && r.Replicas == nil && atRest[r.Key] {
 			continue
 		}
 		var err error

@@ -80,7 +80,7 @@ type World struct {
 func Gather(input Input) (*World, error) {
 	w := &World{Input: input}
 	var err error
-	if w.digests, err = digestsOf(input.Spec, input.Kinds); err != nil {
+	if w.digests, err = digestsOf(input.Spec, input.Kinds, input.AtRest); err != nil {
 		return nil, err
 	}
 	w.match()

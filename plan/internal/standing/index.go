@@ -40,7 +40,9 @@ type pointers struct {
 	needs       []desired.Key  // sorted
 }
 
-func (s *Store) pointersOf(e *entry) (p pointers) {
+// pointersOf fills in p, whose memory it uses again.
+func (s *Store) pointersOf(e *contents, p *pointers) *pointers {
+	*p = pointers{keys: p.keys[:0], ids: p.ids[:0], claims: p.claims[:0], named: p.named[:0], needs: p.needs[:0]}
 	for n := range needsOf(e.resource) {
 		p.keys, p.needs = append(p.keys, pointer{n.On, uses}), append(p.needs, n.On)
 		if n.Link != desired.Uses || n.Restart {
@@ -56,9 +58,9 @@ func (s *Store) pointersOf(e *entry) (p pointers) {
 		}
 		p.claims = e.appendClaims(p.claims)
 	}
-	var record observe.Record
+	record := &s.scratch.record
 	for in := range flat.Each(e.instances) {
-		for _, links := range [...][]observe.Link{in.Links, facts.RecordedLinks(s.Kinds.Of(in.Key.Kind), in, &record)} {
+		for _, links := range [...][]observe.Link{in.Links, facts.RecordedLinks(s.Kinds.Of(in.Key.Kind), in, record)} {
 			p.addLinks(links)
 		}
 		if p.claims = append(append(p.claims, in.Claims...), record.Claims...); in.ID != "" {
@@ -111,7 +113,7 @@ func needsOf(r *desired.Resource) iter.Seq[*desired.Need] {
 }
 
 // appendClaims appends all that a resource may claim. For a count, that covers every ordinal that a plan can give.
-func (e *entry) appendClaims(claims []string) []string {
+func (e *contents) appendClaims(claims []string) []string {
 	r := e.resource
 	if claims = append(claims, r.Claims...); r.Replicas == nil {
 		return claims

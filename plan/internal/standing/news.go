@@ -105,11 +105,7 @@ func (p *part) sharesAnID(e *entry) bool {
 }
 
 func (p *part) isAstray(e *entry) bool {
-	own := p.fresh[e]
-	if own == nil {
-		own = new(p.pointersOf(e))
-	}
-	return slices.ContainsFunc(own.named, func(l observe.Link) bool {
+	return slices.ContainsFunc(p.pointers(e).named, func(l observe.Link) bool {
 		owner := p.byID.first[l.ID]
 		return owner == nil || owner.key != l.On
 	})

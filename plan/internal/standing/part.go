@@ -24,8 +24,7 @@ const (
 type part struct {
 	*Store
 	members []*entry
-	todo    []*entry             // whose status has risen, and whose own pointers are yet to be followed
-	fresh   map[*entry]*pointers // of what has just been edited
+	todo    []*entry // whose status has risen, and whose own pointers are yet to be followed
 
 	busy     map[*entry]bool     // each has had a step or a hold in some run
 	order    map[desired.Key]int // of the busy ones, if there are several
@@ -112,12 +111,8 @@ func (p *part) close() {
 	}
 }
 
-func (p *part) pointers(e *entry) *pointers {
-	if p.fresh[e] == nil {
-		p.fresh[e] = new(p.pointersOf(e))
-	}
-	return p.fresh[e]
-}
+// pointers returns those of an entry. They are good until the next call.
+func (s *Store) pointers(e *entry) *pointers { return s.pointersOf(&e.contents, &s.scratch.now) }
 
 func (p *part) addTargets(e *entry) {
 	own := p.pointers(e)
@@ -154,7 +149,7 @@ func (s *Store) limit() int { return max(len(s.entries)/4, 64) }
 
 // input returns the members as a spec and a snapshot of their own.
 func (p *part) input() (facts.Input, error) {
-	resources, instances := make([]desired.Resource, 0, len(p.members)), make([]observe.Instance, 0, len(p.members))
+	resources, instances := p.scratch.resources[:0], p.scratch.instances[:0]
 	atRest := map[desired.Key]bool{}
 	for _, e := range p.members {
 		instances = append(instances, e.instances...)
@@ -167,7 +162,10 @@ func (p *part) input() (facts.Input, error) {
 			resources = append(resources, *e.resource)
 		}
 	}
-	input, err := p.inputOf(resources, instances)
+	input, err := p.inputOf(resources, instances) // it copies them
+	if len(resources)+len(instances) <= 4*few {
+		p.scratch.resources, p.scratch.instances = resources, instances
+	}
 	if input.AtRest = atRest; err == nil && p.order != nil {
 		reorder(input.Spec, p.order)
 	}

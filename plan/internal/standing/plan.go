@@ -17,7 +17,7 @@ type Stages func(*facts.World) (schedule.Result, error)
 // Plan returns what the stages would give for all that is in the store. approves says whether they have any approval.
 func (s *Store) Plan(options facts.Options, approves bool, stages Stages) (schedule.Result, error) {
 	s.stamp++
-	p := &part{Store: s, fresh: map[*entry]*pointers{}}
+	p := &part{Store: s}
 	s.setOptions(options)
 	s.openAll = s.openAll || len(s.open) > s.limit() || s.replicas > catalog.Limit
 	lost := p.takeEdits()
@@ -58,11 +58,9 @@ func run(input facts.Input, err error, stages Stages) (schedule.Result, error) {
 
 // takeEdits brings the indexes up to date. It returns the entries that have lost a referrer.
 func (p *part) takeEdits() (lost []*entry) {
-	for e, was := range p.edited {
-		now := p.pointersOf(e)
-		if lost = append(lost, p.reindex(e, &was, &now)...); !p.openAll {
-			p.fresh[e] = &now
-		}
+	for e, before := range p.edited {
+		was, now := p.pointersOf(&before, &p.scratch.was), p.pointers(e)
+		lost = append(lost, p.reindex(e, was, now)...)
 		// Joining the spec can close a cycle as a new need can.
 		e.mayCycle = e.mayCycle || e.resource != nil && slices.ContainsFunc(now.needs, func(key desired.Key) bool {
 			_, had := slices.BinarySearchFunc(was.needs, key, desired.Key.Compare)
@@ -105,7 +103,7 @@ func (p *part) begin() {
 func (p *part) planAll(lost []*entry, stages Stages) (schedule.Result, error) {
 	p.openAll = true // until it has gone well
 	resources, instances := make([]desired.Resource, 0, p.resources), make([]observe.Instance, 0, len(p.entries))
-	p.members, p.fresh = make([]*entry, 0, len(p.entries)), nil
+	p.members = make([]*entry, 0, len(p.entries))
 	for _, e := range p.entries {
 		e.stamp, e.status, p.members, instances = p.stamp, opened, append(p.members, e), append(instances, e.instances...)
 		if e.resource != nil {

@@ -42,3 +42,9 @@ const (
 
 // Without takes a rule out, for tests.
 func (s *Store) Without(rule Rule) { s.without = rule }
+
+// Size counts all that the store keeps, for tests.
+func (s *Store) Size() int {
+	return len(s.entries) + len(s.crowds) + len(s.edited) + len(s.open) +
+		len(s.byID.first) + len(s.byID.others) + len(s.claims.first) + len(s.claims.others)
+}

@@ -34,7 +34,7 @@ type Store struct {
 	byID   multimap
 	claims multimap
 
-	edited  map[*entry]pointers // with what each pointed at before
+	edited  map[*entry]contents // with what each had before
 	open    []*entry
 	openAll bool
 	options facts.Options
@@ -43,13 +43,25 @@ type Store struct {
 	gone    []string
 	stamp   uint32
 	without Rule // for tests
+
+	scratch struct { // memory that each plan uses again
+		was, now  pointers
+		record    observe.Record
+		resources []desired.Resource
+		instances []observe.Instance
+	}
+}
+
+// contents are what the caller has put under one key.
+type contents struct {
+	resource  *desired.Resource
+	instances []observe.Instance
 }
 
 // An entry is all that there is under one key, or is pointed at.
 type entry struct {
-	key       desired.Key
-	resource  *desired.Resource
-	instances []observe.Instance
+	key desired.Key
+	contents
 	referrers []referrer // the first few; the rest are in a crowd
 
 	crowded ties   // by which it has a crowd
@@ -92,9 +104,9 @@ func (s *Store) edit(key desired.Key) *entry {
 	e := s.entry(key)
 	if _, known := s.edited[e]; !known {
 		if s.edited == nil {
-			s.edited = map[*entry]pointers{}
+			s.edited = map[*entry]contents{}
 		}
-		s.edited[e] = s.pointersOf(e)
+		s.edited[e] = e.contents
 	}
 	if s.keepOpen(e, 0, Edited); e.open {
 		s.keepOpen(e, tracks, TrackersOfEdited)
