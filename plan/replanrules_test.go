@@ -147,6 +147,20 @@ func TestEachRuleOfReplanningIsNeeded(t *testing.T) {
 	}
 }
 
+func TestAReplannerAwaitsATerminatingUserOfWhatItReplaces(t *testing.T) {
+	spec := resources{res("df/a", 1), res("soft/b", 1, needs("uses df/a"))}
+	m := newMirror(must(plan.New(kinds...)), false, 0)
+	require.NoError(t, m.become(must(desired.New(spec...)), must(observe.New(made(build(t, spec, nil, owned))...)), owned))
+	for _, edit := range []edit{
+		remove("soft/b"), amend("soft/b", func(in *observe.Instance) { in.Phase = observe.Terminating }),
+		put(res("soft/z", 1)), put(res("df/a", 2)),
+	} {
+		edit(m)
+		require.NoError(t, m.compare("an edit"))
+	}
+	assert.Contains(t, must(m.Plan(owned)).Compact(), "await soft/b gone")
+}
+
 func TestAFaultyResourceIsHeldAndNotPruned(t *testing.T) {
 	world := made(build(t, resources{res("soft/a", 1), res("soft/b", 1), res("soft/c", 1), res("soft/d", 1)}, nil, owned))
 	for name, c := range map[string]struct {

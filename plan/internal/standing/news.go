@@ -78,7 +78,8 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 			effects |= held
 		}
 		restless = restless || in.Verdict != nil || in.Record.Stale && g.Resource != nil && (g.Resource.Protect || g.Resource.Retain) ||
-			in.Retained && in.Outdated != 0 || in.FromLaterSpec
+			in.Retained && in.Outdated != 0 || in.FromLaterSpec ||
+			in.Terminating // the deletion of what it uses awaits it
 		marked = marked || in.Unfollowed
 	}
 	e.isFaulty, n.busy = g.Resource != nil && result.World.Fault(g.Group) != nil, effects != 0

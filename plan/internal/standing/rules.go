@@ -27,7 +27,7 @@ const (
 	AnyWanted // so that the spec does not pass for empty
 
 	// After the stages have run.
-	NotAtRest            // it has a step, a hold or a warning
+	NotAtRest            // it has a step, a hold, a warning or a terminating instance
 	HoldersOfDisturbed   // an instance of it is made, goes or is held
 	UsersOfPruned        // it is to go, and is not in the spec
 	TrackersOfBusy       // it has a step or a hold
