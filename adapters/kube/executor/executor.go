@@ -50,7 +50,7 @@ type Executor struct {
 	adapter *kube.Adapter
 	futile  *lru.Cache // of futileApply
 
-	unfilled sync.Map   // the GroupVersionKinds whose cache has missed the timeout
+	unfilled *sync.Map  // the GroupVersionKinds whose cache has missed the timeout
 	hidden   *lru.Cache // of hiddenObjects, by owner
 
 	mu       sync.Mutex
@@ -59,7 +59,10 @@ type Executor struct {
 
 // New returns an Executor.
 func New(c client.Client, adapter *kube.Adapter) *Executor {
-	return &Executor{client: c, adapter: adapter, futile: lru.New(futileLimit), hidden: lru.New(hiddenLimit), trackers: cache.NewExpiring()}
+	return &Executor{
+		client: c, adapter: adapter,
+		futile: lru.New(futileLimit), unfilled: new(sync.Map), hidden: lru.New(hiddenLimit), trackers: cache.NewExpiring(),
+	}
 }
 
 // Do is a [plan.Func] for create, update, delete, stamp, forget and await. Kubernetes has no general way to
