@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func serviceChecks() []plan.Check {
 	return []plan.Check{
 		serviceCheck("state", checkState),
 		divergenceCheck("configuration", checkConfiguration),
-		divergenceCheck("image", checkImage),
+		fallibleCheck("image", checkImage),
 		divergenceCheck("networks", checkNetworks),
 		divergenceCheck("mounts", checkMounts),
 		divergenceCheck("references", checkReferences),
@@ -32,13 +33,18 @@ func serviceChecks() []plan.Check {
 }
 
 func serviceCheck(name string, check func(comparison) plan.Finding) plan.Check {
+	return fallibleCheck(name, func(c comparison) (plan.Finding, error) { return check(c), nil })
+}
+
+// fallibleCheck returns a check whose error holds a container, unless another check finds a change.
+func fallibleCheck(name string, check func(comparison) (plan.Finding, error)) plan.Check {
 	return plan.NewCheck(name, func(p plan.Pair[types.ServiceConfig, struct{}]) (plan.Finding, error) {
 		s, badService := dataOf[service](p.Resource.Data)
 		r, badReplica := dataOf[replica](p.Instance.Data)
 		if err := cmp.Or(badService, badReplica); err != nil {
 			return plan.Finding{}, err
 		}
-		return check(comparison{p.Subject, s, r}), nil
+		return check(comparison{p.Subject, s, r})
 	})
 }
 
@@ -59,6 +65,8 @@ func divergenceCheck(name string, find func(comparison) (message string, changes
 // checkState finds what no policy can overlook.
 func checkState(c comparison) plan.Finding {
 	switch r := c.replica; {
+	case hasUnknownStatus(r.InspectResponse):
+		return plan.Finding{Warning: fmt.Sprintf("has the unknown status %q, and is not touched until that changes", r.State.Status)}
 	case r.State.Status == container.StateDead:
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it is dead"}
 	case r.stranded:
@@ -91,6 +99,9 @@ func checkConfiguration(c comparison) (string, diff.Changes) {
 	if c.Record.Digest == c.Digest {
 		return "", nil
 	}
+	if earlier, differs := earlierFingerprint(resolved(c.service.config, c.Links)); differs && earlier == string(c.Record.Digest) {
+		return "", nil
+	}
 	const between = "\x00"
 	config, live := &c.service.config, c.replica.Config
 	changes, err := visibleRules.Compare(
@@ -107,17 +118,6 @@ func checkConfiguration(c comparison) (string, diff.Changes) {
 		return "its configuration has changed", nil
 	}
 	return "", changes
-}
-
-func checkImage(c comparison) (string, diff.Changes) {
-	image, labels := &c.service.image, c.replica.Config.Labels
-	switch {
-	case image.digest != "" && image.digest != labels[labelImage] && (image.id == "" || image.id != c.replica.Image):
-		return "its image now resolves to " + shortDigest(image.digest), nil
-	case image.volumes != "" && image.volumes != labels[labelImageVolumes]:
-		return "an image that it mounts has changed", nil
-	}
-	return "", nil
 }
 
 // checkNetworks finds a running container that has lost a network. One that is

@@ -9,6 +9,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
@@ -66,7 +67,7 @@ func Translate(project *types.Project, state State, options Options) (*Input, er
 	if err := errors.Join(options.check(project), state.check()); err != nil {
 		return nil, err
 	}
-	t := &translation{project: project, options: options, engine: newEngine(state)}
+	t := &translation{project: project, options: options, engine: newEngine(state), names: naming.For(project, options.Compatibility)}
 	t.addresses = knownAddresses(project, t.engine.containers)
 	t.addNetworks()
 	t.addVolumes()
@@ -93,6 +94,7 @@ type translation struct {
 	project *types.Project
 	options Options
 	engine  *engine
+	names   naming.Scheme
 
 	addresses         addresses
 	networks, volumes facilities

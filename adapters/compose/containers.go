@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/image"
 	"github.com/moby/moby/api/types/mount"
 
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -17,9 +19,10 @@ import (
 type replica struct {
 	*container.InspectResponse
 
-	stranded    bool   // it shares the namespace of a container that is gone
-	lostNetwork string // a network without which it cannot start, and that will not come back
-	strayedTo   string // a service to which it is bound through the wrong replica
+	image       *image.InspectResponse // that it was made from, if that is listed
+	stranded    bool                   // it shares the namespace of a container that is gone
+	lostNetwork string                 // a network without which it cannot start, and that will not come back
+	strayedTo   string                 // a service to which it is bound through the wrong replica
 }
 
 func (t *translation) addContainers() {
@@ -27,7 +30,7 @@ func (t *translation) addContainers() {
 	t.instances = slices.Grow(t.instances, len(t.engine.containers))
 	for _, c := range t.engine.containers {
 		claims := append([]string{nameClaim(containerName(c))}, t.addresses.claims(publishedOn(c))...)
-		in := observe.Instance{Key: desired.Key{Kind: KindContainer, Name: containerName(c)}, ID: c.ID, Claims: claims}
+		in := observe.Instance{Key: desired.Key{Kind: KindContainer, Name: containerName(c)}, ID: c.ID, Claims: claims, Fenced: hasUnknownStatus(c)}
 		if !isLive(c) {
 			in.Claims = claims[:1] // it takes its ports when it starts
 		}
@@ -48,20 +51,20 @@ func (t *translation) addContainers() {
 // only inherits labels from an image that Compose built has no fingerprint.
 func (t *translation) isOurs(c *container.InspectResponse) bool {
 	labels := c.Config.Labels
-	_, fingerprinted := labels[labelFingerprint]
-	return labels[labelProject] == t.project.Name && labels[labelService] != "" && fingerprinted && labels[labelHook] == ""
+	_, fingerprinted := labels[naming.LabelFingerprint]
+	return labels[naming.LabelProject] == t.project.Name && labels[naming.LabelService] != "" && fingerprinted && labels[naming.LabelHook] == ""
 }
 
 // serviceOf returns the service of which a container is a replica.
 func (t *translation) serviceOf(c *container.InspectResponse) (name string, isReplica bool) {
-	if !t.isOurs(c) || c.Config.Labels[labelOneOff] == "True" {
+	if !t.isOurs(c) || c.Config.Labels[naming.LabelOneOff] == "True" {
 		return "", false
 	}
-	return c.Config.Labels[labelService], true
+	return c.Config.Labels[naming.LabelService], true
 }
 
 func numberOf(c *container.InspectResponse) int {
-	number, err := strconv.ParseUint(c.Config.Labels[labelNumber], 10, 31)
+	number, err := strconv.ParseUint(c.Config.Labels[naming.LabelNumber], 10, 31)
 	if err != nil {
 		return 0
 	}
@@ -94,11 +97,14 @@ func (t *translation) anchors() map[string]anchor {
 }
 
 func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
-	r := &replica{InspectResponse: c, lostNetwork: t.lostNetwork(s, c)}
+	r := &replica{InspectResponse: c, image: t.engine.images[c.Image], lostNetwork: t.lostNetwork(s, c)}
 	in.Data = r
 	in.Phase, in.Health = s.wait.standing(c.State)
 	if r.lostNetwork != "" && in.Phase == observe.Stopped {
 		in.Phase = observe.Completed // so that it is not started while its replacement is held
+	}
+	if c.State.Status == container.StateExited && slices.Contains(t.options.Started, c.ID) {
+		in.Phase = observe.Completed
 	}
 	in.Temporary = isTemporary(containerName(c), s.nameOf(in.Ordinal))
 	in.Links = t.facilityLinks(c, s.needs, c.State.Status != container.StateDead && in.Phase != observe.Terminating)
@@ -168,7 +174,7 @@ func (t *translation) observeOther(in *observe.Instance, c *container.InspectRes
 	in.Phase, _ = Wait{}.standing(c.State)
 	in.Links = t.facilityLinks(c, nil, isLive(c))
 	if in.Controller = t.keeperOf(c); in.Controller == "" {
-		for _, name := range parseDependsOn(c.Config.Labels[labelDependsOn]) {
+		for _, name := range parseDependsOn(c.Config.Labels[naming.LabelDependsOn]) {
 			in.Links = withLink(in.Links, observe.Link{On: t.serviceKey(name)})
 		}
 	}
@@ -204,8 +210,8 @@ func (t *translation) facilityLinks(c *container.InspectResponse, needs map[desi
 			links = withLink(links, observe.Link{On: f.key, Link: link, ID: f.found.id})
 		}
 	}
-	for name := range sorted(endpoints(c)) {
-		if f := t.networks.byFound[name]; withNetworks && f != nil && isOn(c, f.found) {
+	for name, endpoint := range sorted(endpoints(c)) {
+		if f := t.networks.byFound[name]; (withNetworks || isHeldByName(name, endpoint)) && f != nil && isOn(c, f.found) {
 			add(f, desired.Attached)
 		}
 	}

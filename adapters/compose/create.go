@@ -10,6 +10,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
@@ -53,7 +54,7 @@ func ContainerOf(op plan.Operation) (Container, error) {
 		}
 	}
 	c.Image, c.Service = s.image.name, resolved(s.config, op.Links)
-	c.Labels = merged(s.labels, types.Labels{labelFingerprint: string(op.Digest), labelNumber: strconv.Itoa(op.Ordinal)})
+	c.Labels = merged(s.labels, types.Labels{naming.LabelFingerprint: string(op.Digest), naming.LabelNumber: strconv.Itoa(op.Ordinal)})
 	if op.Observed == nil {
 		return c, nil
 	}
@@ -62,9 +63,24 @@ func ContainerOf(op plan.Operation) (Container, error) {
 	}
 	if old, ok := op.Observed.Data.(*replica); ok && s.inherits {
 		c.Inherited = s.inheritance(old.InspectResponse)
-		c.Labels[labelReplace] = cmp.Or(s.config.ContainerName, s.key.Name+s.separator+strconv.Itoa(op.Ordinal))
+		c.Labels[naming.LabelReplace] = cmp.Or(s.config.ContainerName, s.names.Replica(s.key.Name, op.Ordinal))
 	}
 	return c, nil
+}
+
+// BequestOf returns the anonymous volumes that the container of a delete leaves to its replacement.
+// If that waits for a new network, volume or namespace, the delete comes before the create, and
+// a crash between the two leaves a state that links these volumes to no service. So store them first.
+func BequestOf(op plan.Operation) []container.MountPoint {
+	s, ok := op.Data.(*service)
+	if !ok || !s.inherits || op.Action != plan.Delete || op.Observed == nil ||
+		op.Reason.Code == plan.ReasonScaledDown || op.Reason.Code == plan.ReasonDestroyed {
+		return nil
+	}
+	if old, ok := op.Observed.Data.(*replica); ok {
+		return s.inheritance(old.InspectResponse)
+	}
+	return nil
 }
 
 // inheritance returns the volumes that old has where its successor would get a

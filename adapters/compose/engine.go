@@ -17,12 +17,14 @@ type engine struct {
 	byID              map[string]*container.InspectResponse
 	networks, volumes map[string]object // by name
 	images            images
+	inSwarm           bool
 }
 
 // An object is a network or a volume that exists.
 type object struct {
 	id, name string
 	labels   map[string]string
+	presumed bool // it is not listed, and its name stands for its id
 }
 
 func newEngine(state State) *engine {
@@ -31,6 +33,7 @@ func newEngine(state State) *engine {
 		networks: map[string]object{},
 		volumes:  map[string]object{},
 		images:   newImages(state.Images),
+		inSwarm:  state.InSwarm,
 	}
 	for i := range state.Containers {
 		e.byID[state.Containers[i].ID] = &state.Containers[i]
@@ -40,10 +43,11 @@ func newEngine(state State) *engine {
 		networks[state.Networks[i].Name] = &state.Networks[i]
 	}
 	for name, n := range networks {
-		e.networks[name] = object{n.ID, name, n.Labels}
+		e.networks[name] = object{id: n.ID, name: name, labels: n.Labels}
+		e.inSwarm = e.inSwarm || n.Scope == "swarm"
 	}
 	for _, v := range state.Volumes {
-		e.volumes[v.Name] = object{v.Name, v.Name, v.Labels}
+		e.volumes[v.Name] = object{id: v.Name, name: v.Name, labels: v.Labels}
 	}
 	maps.Copy(e.byID, e.unlistedMembers(networks))
 	e.containers = slices.SortedFunc(maps.Values(e.byID), func(x, y *container.InspectResponse) int {
@@ -82,7 +86,7 @@ func (e *engine) unlistedMembers(networks map[string]*network.Inspect) map[strin
 // exist. Their labels are not known, so they are used as they are.
 func (e *engine) addUnlistedObjects(c *container.InspectResponse) {
 	for name, endpoint := range endpoints(c) {
-		if _, listed := e.networks[name]; !listed && endpoint != nil && endpoint.EndpointID != "" {
+		if _, listed := e.networks[name]; !listed && endpoint != nil && (endpoint.EndpointID != "" || isHeldByName(name, endpoint)) {
 			e.networks[name] = object{id: endpoint.NetworkID, name: name}
 		}
 	}
@@ -102,17 +106,29 @@ func endpoints(c *container.InspectResponse) map[string]*network.EndpointSetting
 	return c.NetworkSettings.Networks
 }
 
-// isLive reports whether a container occupies its networks and ports.
+// hasUnknownStatus reports whether the API does not define a container's status,
+// such as Podman's "stopping".
+func hasUnknownStatus(c *container.InspectResponse) bool {
+	return container.ValidateContainerState(c.State.Status) != nil
+}
+
+// isLive reports whether a container occupies its networks and ports, or may.
 func isLive(c *container.InspectResponse) bool {
 	status := c.State.Status
-	return status == container.StateRunning || status == container.StatePaused || status == container.StateRestarting
+	return status == container.StateRunning || status == container.StatePaused || status == container.StateRestarting || hasUnknownStatus(c)
+}
+
+// isHeldByName reports whether an engine gives a network's name for its id, as Podman does.
+// Such an engine keeps the network for as long as the container exists, running or not.
+func isHeldByName(name string, endpoint *network.EndpointSettings) bool {
+	return endpoint != nil && endpoint.NetworkID == name
 }
 
 // isOn reports whether a container is attached to a network. Until it first
 // starts, it knows its networks by name only.
 func isOn(c *container.InspectResponse, n *object) bool {
 	for name, endpoint := range endpoints(c) {
-		if endpoint == nil || endpoint.NetworkID == "" {
+		if endpoint == nil || endpoint.NetworkID == "" || isHeldByName(name, endpoint) || n.presumed {
 			if name == n.name || name == n.id {
 				return true
 			}

@@ -15,9 +15,9 @@ var (
 		Config.Image Config.Cmd Config.Entrypoint Config.Env Config.Labels Config.User Config.WorkingDir Config.Volumes
 		HostConfig.NetworkMode HostConfig.IpcMode HostConfig.PidMode HostConfig.VolumesFrom HostConfig.PortBindings.*
 		NetworkSettings.Ports.* NetworkSettings.Networks.*.NetworkID NetworkSettings.Networks.*.EndpointID`)
-	networkFields = strings.Fields(`Id Name Labels Containers.*.Name`)
+	networkFields = strings.Fields(`Id Name Scope Labels Containers.*.Name`)
 	volumeFields  = strings.Fields(`Name Labels`)
-	imageFields   = strings.Fields(`Id RepoTags RepoDigests Os Architecture Manifests Config.Volumes`)
+	imageFields   = strings.Fields(`Id RepoTags RepoDigests Os Architecture Manifests Descriptor.mediaType Config.Volumes`)
 )
 
 // addEntry tells the four sorts apart by their fields, as nothing names the sort.

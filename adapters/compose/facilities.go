@@ -5,6 +5,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/hash"
 	"github.com/reconplan/reconplan/observe"
@@ -25,7 +26,7 @@ type facility struct {
 // diverged reports whether what was found was made from another definition.
 // Without a fingerprint, nothing shows that.
 func (f *facility) diverged() bool {
-	stored := f.found.labels[labelFingerprint]
+	stored := f.found.labels[naming.LabelFingerprint]
 	return stored != "" && stored != f.fingerprint
 }
 
@@ -51,11 +52,15 @@ func (t *translation) addNetworks() {
 	var declared []*facility
 	for key, n := range sorted(t.project.Networks) {
 		f := &facility{key: desired.Key{Kind: KindNetwork, Name: key}, name: n.Name, fingerprint: networkFingerprint(n), external: bool(n.External)}
-		n.CustomLabels = merged(n.CustomLabels, types.Labels{labelProject: t.project.Name, labelNetwork: key, labelFingerprint: f.fingerprint})
+		n.CustomLabels = merged(n.CustomLabels, types.Labels{naming.LabelProject: t.project.Name, naming.LabelNetwork: key, naming.LabelFingerprint: f.fingerprint})
 		f.value, declared = n, append(declared, f)
 	}
-	t.networks, declared = t.find(declared, t.engine.networks, labelNetwork)
+	t.networks, declared = t.find(declared, t.engine.networks, naming.LabelNetwork)
 	for _, f := range declared {
+		if f.found == nil && f.external && t.engine.inSwarm {
+			f.found = &object{id: f.name, name: f.name, presumed: true}
+			t.networks.byFound[f.name] = f
+		}
 		f.atRisk = f.found != nil && !f.external && (t.options.Command == Down || f.diverged() || f.renamed())
 		t.addFacility(f)
 	}
@@ -65,10 +70,10 @@ func (t *translation) addVolumes() {
 	var declared []*facility
 	for key, v := range sorted(t.project.Volumes) {
 		f := &facility{key: desired.Key{Kind: KindVolume, Name: key}, name: v.Name, fingerprint: volumeFingerprint(v), external: bool(v.External)}
-		v.CustomLabels = merged(v.CustomLabels, types.Labels{labelProject: t.project.Name, labelVolume: key, labelFingerprint: f.fingerprint})
+		v.CustomLabels = merged(v.CustomLabels, types.Labels{naming.LabelProject: t.project.Name, naming.LabelVolume: key, naming.LabelFingerprint: f.fingerprint})
 		f.value, declared = v, append(declared, f)
 	}
-	t.volumes, declared = t.find(declared, t.engine.volumes, labelVolume)
+	t.volumes, declared = t.find(declared, t.engine.volumes, naming.LabelVolume)
 	for _, f := range declared {
 		confirmed := slices.ContainsFunc(t.options.ConfirmVolumes, func(key string) bool { return t.volumes.byKey[key] == f })
 		switch {
@@ -100,7 +105,7 @@ func (t *translation) find(declared []*facility, objects map[string]object, keyL
 		index.byKey[f.key.Name] = byName[f.name]
 	}
 	for name, o := range sorted(objects) {
-		ours := o.labels[labelProject] == t.project.Name
+		ours := o.labels[naming.LabelProject] == t.project.Name
 		if f := byName[name]; f != nil {
 			f.found = &o
 		} else if f := byName[o.id]; f != nil && f.external {
@@ -112,7 +117,7 @@ func (t *translation) find(declared []*facility, objects map[string]object, keyL
 	declared = slices.DeleteFunc(declared, func(f *facility) bool { return byName[f.name] != f })
 	for _, f := range declared {
 		if f.found != nil {
-			f.external = f.external || f.found.labels[labelProject] != t.project.Name
+			f.external = f.external || f.found.labels[naming.LabelProject] != t.project.Name
 			index.byFound[f.found.name], index.byFound[f.found.id] = f, f
 		}
 	}
@@ -132,5 +137,5 @@ func (t *translation) addFacility(f *facility) {
 
 // recordOf returns the record that Compose's labels amount to.
 func recordOf(labels map[string]string, claims ...string) string {
-	return observe.Record{Digest: hash.Digest(labels[labelFingerprint]), Claims: claims}.String()
+	return observe.Record{Digest: hash.Digest(labels[naming.LabelFingerprint]), Claims: claims}.String()
 }

@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/reconplan/reconplan/adapters/compose/internal/prestart"
 )
 
 // attributeOrder is the order in which compose-go wrote a service until v2.15.
@@ -26,9 +29,43 @@ var attributeOrder = strings.Fields(`
 	volume_driver volumes volumes_from working_dir pre_start post_start pre_stop pull_refresh_after`)
 
 // ServiceFingerprint returns what `docker compose config --hash` prints for a
-// service. A container's label differs from it if the service shares namespaces
-// or volumes with another, as that is first resolved to a container.
+// service, in Compose 5.5.1. A container's label differs from it if the service shares
+// namespaces or volumes with another, as that is first resolved to a container.
+// Load a project that has pre_start hooks with [KeepDeclarations].
 func ServiceFingerprint(service types.ServiceConfig) (string, error) {
+	hooks, err := hashedHooks(&service)
+	if err != nil {
+		return "", err
+	}
+	return fingerprint(service, hooks)
+}
+
+// hashedHooks returns the pre_start hooks of a service, as loaded, in the form that
+// Compose hashes. It is nil if Compose has none for them: they then count as they are.
+func hashedHooks(service *types.ServiceConfig) (json.RawMessage, error) {
+	hooks, err := prestart.Of(service)
+	if err != nil || len(hooks) == 0 || slices.ContainsFunc(hooks, func(h prestart.Hook) bool { return len(h.Newer) > 0 }) {
+		return nil, err
+	}
+	return json.Marshal(hooks)
+}
+
+func fingerprint(service types.ServiceConfig, hooks json.RawMessage) (string, error) {
+	service.PullRefreshAfter = "" // Compose accepts it, but has no field for it
+	return attributeSum(service, hooks)
+}
+
+// earlierFingerprint returns what the first release of this package labelled a
+// service's containers with, if that can differ from Compose's fingerprint.
+func earlierFingerprint(service types.ServiceConfig) (sum string, differs bool) {
+	if len(service.PreStart) == 0 && service.PullRefreshAfter == "" {
+		return "", false
+	}
+	sum, err := attributeSum(service, nil)
+	return sum, err == nil
+}
+
+func attributeSum(service types.ServiceConfig, hooks json.RawMessage) (string, error) {
 	service.Build, service.PullPolicy, service.Scale, service.DependsOn, service.Profiles = nil, "", nil, nil, nil
 	if service.Deploy != nil {
 		service.Deploy = new(*service.Deploy)
@@ -41,6 +78,9 @@ func ServiceFingerprint(service types.ServiceConfig) (string, error) {
 	var attributes map[string]json.RawMessage
 	if err := json.Unmarshal(document, &attributes); err != nil {
 		return "", err
+	}
+	if hooks != nil {
+		attributes["pre_start"] = hooks
 	}
 	members := make([]string, 0, len(attributes))
 	for _, name := range attributeOrder {

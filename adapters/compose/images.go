@@ -8,6 +8,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	imageref "github.com/distribution/reference"
 	"github.com/moby/moby/api/types/image"
+
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 )
 
 // shortID is how many digits of an id the engine shows.
@@ -74,48 +76,49 @@ func contentDigest(img *image.InspectResponse, platform string) string {
 
 // A resolvedImage is what is known of a service's images. What is not is empty.
 type resolvedImage struct {
-	name       string
-	id, digest string
-	paths      map[string]struct{} // where the image declares volumes
-	volumes    string              // the digests of the images that the service mounts
+	name      string
+	digest    string
+	inspected *image.InspectResponse            // if the digest comes from it
+	paths     map[string]struct{}               // where the image declares volumes
+	volumes   string                            // the digests of the images that the service mounts
+	mounted   map[string]*image.InspectResponse // by target, if volumes comes from them
 }
 
 func (r *resolvedImage) labels() types.Labels {
 	labels := types.Labels{}
 	if r.digest != "" {
-		labels[labelImage] = r.digest
+		labels[naming.LabelImage] = r.digest
 	}
 	if r.volumes != "" {
-		labels[labelImageVolumes] = r.volumes
+		labels[naming.LabelImageVolumes] = r.volumes
 	}
 	return labels
-}
-
-// builtImage returns the name of the image that Compose builds for a service.
-func (t *translation) builtImage(service string) string {
-	return t.project.Name + t.options.separator() + service
 }
 
 // resolveImages looks up a service's images. Digests that the caller has put in
 // its CustomLabels, as Compose does, take precedence.
 func (t *translation) resolveImages(s *service) {
 	config := &s.config
-	s.image = resolvedImage{name: cmp.Or(config.Image, t.builtImage(s.key.Name)), digest: config.CustomLabels[labelImage]}
+	s.image = resolvedImage{name: t.names.Image(s.key.Name), digest: config.CustomLabels[naming.LabelImage]}
 	if img := t.engine.images.find(s.image.name); img != nil {
 		if s.image.digest == "" {
-			s.image.id, s.image.digest = img.ID, contentDigest(img, config.Platform)
+			s.image.inspected, s.image.digest = img, contentDigest(img, config.Platform)
 		}
 		s.image.paths = map[string]struct{}{}
 		if img.Config != nil && img.Config.Volumes != nil {
 			s.image.paths = img.Config.Volumes
 		}
 	}
-	s.image.volumes = cmp.Or(config.CustomLabels[labelImageVolumes], t.resolveImageVolumes(config))
+	s.image.volumes, s.image.mounted = t.resolveImageVolumes(config)
+	if given := config.CustomLabels[naming.LabelImageVolumes]; given != "" {
+		s.image.volumes, s.image.mounted = given, nil
+	}
 }
 
 // resolveImageVolumes has each mount of a service's built image name that
-// image, and returns the label for all mounted images if all are known.
-func (t *translation) resolveImageVolumes(config *types.ServiceConfig) string {
+// image, and returns the mounted images and their label if all are known.
+func (t *translation) resolveImageVolumes(config *types.ServiceConfig) (label string, mounted map[string]*image.InspectResponse) {
+	mounted = map[string]*image.InspectResponse{}
 	var digests []string
 	known := true
 	config.Volumes = slices.Clone(config.Volumes)
@@ -126,16 +129,17 @@ func (t *translation) resolveImageVolumes(config *types.ServiceConfig) string {
 		}
 		img := t.engine.images.find(v.Source)
 		if source, isService := t.project.Services[v.Source]; img == nil && isService && source.Image == "" {
-			v.Source = t.builtImage(v.Source)
+			v.Source = t.names.Image(v.Source)
 			img = t.engine.images.find(v.Source)
 		}
 		if known = known && img != nil; known {
 			digests = append(digests, v.Target+"="+contentDigest(img, ""))
+			mounted[v.Target] = img
 		}
 	}
 	if !known {
-		return ""
+		return "", nil
 	}
 	slices.Sort(digests)
-	return strings.Join(digests, ",")
+	return strings.Join(digests, ","), mounted
 }

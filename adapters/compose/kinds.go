@@ -51,8 +51,8 @@ func serviceDigest(subject plan.Subject) (hash.Digest, error) {
 	if len(references(&s.config)) == 0 {
 		return hash.Digest(s.fingerprint), nil
 	}
-	fingerprint, err := ServiceFingerprint(resolved(s.config, subject.Links))
-	return hash.Digest(fingerprint), err
+	sum, err := fingerprint(resolved(s.config, subject.Links), s.hooks)
+	return hash.Digest(sum), err
 }
 
 func facilityDigest(subject plan.Subject) (hash.Digest, error) {

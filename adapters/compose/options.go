@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/reconplan/reconplan/desired"
 )
 
 // Options say how the run was asked for. The zero Options are a plain `up` that
@@ -40,6 +42,16 @@ type Options struct {
 
 	// Compatibility joins the parts of a name with "_", as Compose 1 did.
 	Compatibility bool
+
+	// Rollouts has the services whose containers are changed a few at a time, each
+	// with its budget. A container counts as available once it is healthy or, with
+	// no health check, once it runs. It needs [Up]. Compose changes all at once.
+	Rollouts map[string]desired.Rollout
+
+	// Started has the ids of the containers that earlier plans of this run have
+	// started. One that has exited since is not started again, so that a caller
+	// who plans until nothing is left to do runs a job only once.
+	Started []string
 }
 
 // Command is the Compose command that is planned.
@@ -72,12 +84,33 @@ func (o *Options) check(project *types.Project) error {
 			faults = append(faults, fmt.Errorf("%w: the project has no enabled service %q", ErrInvalidOptions, name))
 		}
 	}
+	for name := range sorted(o.Rollouts) {
+		if reason := o.whyNotRolled(project, name); reason != "" {
+			faults = append(faults, fmt.Errorf("%w: %q cannot be rolled: %s", ErrInvalidOptions, name, reason))
+		}
+	}
 	return errors.Join(faults...)
 }
 
-func (o *Options) separator() string {
-	if o.Compatibility {
-		return "_"
+func (o *Options) whyNotRolled(project *types.Project, name string) string {
+	config, enabled := project.Services[name]
+	_, surge := o.Rollouts[name].Limits(config.GetScale())
+	switch {
+	case o.Command != Up:
+		return "only up starts containers"
+	case !enabled:
+		return "the project has no such enabled service"
+	case config.Provider != nil:
+		return "a provider has no containers"
+	case surge > 0 && config.ContainerName != "":
+		return "a surge needs a second container, which cannot have its container_name too"
+	case surge > 0 && len(publishedBy(&config)) > 0:
+		return "a surge needs a second container, which cannot publish its ports too"
 	}
-	return "-"
+	for dependent, other := range sorted(project.Services) {
+		if other.DependsOn[name].Condition == types.ServiceConditionCompletedSuccessfully {
+			return "it is a job, which " + dependent + " waits for"
+		}
+	}
+	return ""
 }

@@ -98,6 +98,15 @@ func TestPlans(t *testing.T) {
 			want: "await service/web[1], create service/web[2], start service/web[2]",
 		},
 		{
+			name: "an unknown status concerns that container alone", alter: status("shop-web-1", "stopping", 0),
+			before: `services: {web: {image: web}, db: {image: db}}`, after: `services: {web: {image: web}, db: {image: "db:2"}}`,
+			want: swap("service/db[1]") + ", left service/web[1], noted service/web",
+		},
+		{
+			name: "and keeps its ports", before: published("80:80"), want: "claim-conflict service/web[1]",
+			alter: func(m *model) { m.named("shop-web-1").status = "stopping"; stranger(m) },
+		},
+		{
 			name: "create neither starts nor waits", before: web, after: job, options: compose.Options{Command: compose.Create, Recreate: compose.Force},
 			want: "create service/job[1], create service/web[1], stop service/web[1], delete service/web[1], rename service/web[1]",
 		},
@@ -304,6 +313,15 @@ func TestFaults(t *testing.T) {
 		{"an unknown volume", `services: {a: {image: x, volumes: ["lost:/v"]}}`, compose.Options{}, desired.ErrUnknownDependency, []string{"service/a", "volume/lost"}},
 		{"sharing with a provider", `services: {a: {image: x, volumes_from: [b]}, b: {provider: {type: t}}}`, compose.Options{}, desired.ErrInvalidField, []string{"service/a", "provider/b"}},
 		{"an unknown target", `services: {a: {image: x}}`, compose.Options{Services: []string{"b"}}, compose.ErrInvalidOptions, []string{`"b"`}},
+		{"rolling an unknown service", `services: {a: {image: x}}`, rolling("b", 0), compose.ErrInvalidOptions, []string{`"b"`}},
+		{"rolling a provider", `services: {a: {provider: {type: t}}}`, rolling("a", 0), compose.ErrInvalidOptions, []string{"provider"}},
+		{"a surge under one name", `services: {a: {image: x, container_name: one}}`, rolling("a", 1), compose.ErrInvalidOptions, []string{"container_name"}},
+		{"a surge on one port", `services: {a: {image: x, ports: ["80:80"]}}`, rolling("a", 1), compose.ErrInvalidOptions, []string{"ports"}},
+		{
+			"rolling a job", `services: {a: {image: x}, b: {image: x, depends_on: {a: {condition: service_completed_successfully}}}}`,
+			rolling("a", 0), compose.ErrInvalidOptions, []string{"job"},
+		},
+		{"rolling down", `services: {a: {image: x}}`, compose.Options{Command: compose.Down, Rollouts: rolling("a", 0).Rollouts}, compose.ErrInvalidOptions, []string{"only up"}},
 		{"an unknown policy", `services: {a: {image: x}}`, compose.Options{Recreate: 9}, compose.ErrInvalidOptions, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {

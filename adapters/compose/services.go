@@ -1,14 +1,15 @@
 package compose
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/reconplan/reconplan/adapters/compose/internal/naming"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/observe"
 )
@@ -22,24 +23,20 @@ type service struct {
 	image  resolvedImage
 	labels types.Labels // those that all its containers share
 
-	stem, separator string // of a container's name
-	needs           map[desired.Key]bool
-	networks        []*facility
-	volumes         facilities
-	inherits        bool // a replacement takes over anonymous volumes
-	starts          bool // its containers should run
+	names    naming.Scheme
+	needs    map[desired.Key]bool
+	networks []*facility
+	volumes  facilities
+	inherits bool // a replacement takes over anonymous volumes
+	starts   bool // its containers should run
 
 	// fingerprint is that of its containers, unless it has references.
 	fingerprint string
+	hooks       json.RawMessage // as they count in a fingerprint
 }
 
 // nameOf returns the name of the replica with a number.
-func (s *service) nameOf(number int) string {
-	if s.config.ContainerName != "" {
-		return s.config.ContainerName
-	}
-	return s.stem + s.separator + strconv.Itoa(number)
-}
+func (s *service) nameOf(number int) string { return s.names.Container(s.key.Name, number) }
 
 func (t *translation) serviceKey(name string) desired.Key {
 	if t.project.Services[name].Provider != nil {
@@ -101,8 +98,7 @@ func (t *translation) addProvider(name string, config types.ServiceConfig) {
 func (t *translation) addService(name string, config types.ServiceConfig, wait Wait) {
 	s := &service{
 		key: t.serviceKey(name), config: withAPISocket(config), policy: t.policyOf(name), wait: wait,
-		stem: t.project.Name + t.options.separator() + name, separator: t.options.separator(),
-		needs: map[desired.Key]bool{}, volumes: t.volumes,
+		names: t.names, needs: map[desired.Key]bool{}, volumes: t.volumes,
 		inherits: !t.options.RenewAnonymousVolumes, starts: t.options.Command == Up,
 	}
 	t.services[name] = s
@@ -114,11 +110,14 @@ func (t *translation) addService(name string, config types.ServiceConfig, wait W
 	}
 	t.resolveImages(s)
 	s.labels = merged(config.Labels, config.CustomLabels, s.image.labels(), types.Labels{
-		labelProject: t.project.Name, labelService: name, labelOneOff: "False", labelDependsOn: formatDependsOn(config.DependsOn),
-		labelWorkingDir: t.project.WorkingDir, labelConfigFiles: strings.Join(t.project.ComposeFiles, ","),
+		naming.LabelProject: t.project.Name, naming.LabelService: name, naming.LabelOneOff: "False", naming.LabelDependsOn: formatDependsOn(config.DependsOn),
+		naming.LabelWorkingDir: t.project.WorkingDir, naming.LabelConfigFiles: strings.Join(t.project.ComposeFiles, ","),
 	})
 	var err error
-	if s.fingerprint, err = ServiceFingerprint(resolved(s.config, nil)); err != nil {
+	if s.hooks, err = hashedHooks(&config); err == nil {
+		s.fingerprint, err = fingerprint(resolved(s.config, nil), s.hooks)
+	}
+	if err != nil {
 		t.fail(s.key, fmt.Errorf("%w: %w", desired.ErrInvalidField, err))
 	}
 
@@ -126,6 +125,9 @@ func (t *translation) addService(name string, config types.ServiceConfig, wait W
 		Key: s.key, Value: s.config, Data: s,
 		Needs:    slices.Concat(t.dependencies(s.key, &config), t.holdings(s), t.sharedPauses(&config)),
 		Replicas: &desired.Replicas{Count: config.GetScale()},
+	}
+	if rollout, rolled := t.options.Rollouts[name]; rolled {
+		resource.Replicas.Rollout = &rollout
 	}
 	var ports []string
 	if s.starts {

@@ -27,6 +27,11 @@ type State struct {
 	// Images say what each image name resolves to now. A container whose image
 	// is not among them is taken to have the right one.
 	Images []image.InspectResponse
+
+	// InSwarm says that the engine is a node of a Swarm, as does any network with
+	// the scope "swarm". A worker lists an overlay network only while it uses it,
+	// so an external network that is not listed is then taken to exist.
+	InSwarm bool
 }
 
 // Add adds the output of `docker inspect` to s: containers, networks, volumes
@@ -55,6 +60,7 @@ func (s *State) Add(inspectOutput []byte) error {
 		Networks:   slices.Concat(s.Networks, read.Networks),
 		Volumes:    slices.Concat(s.Volumes, read.Volumes),
 		Images:     slices.Concat(s.Images, read.Images),
+		InSwarm:    s.InSwarm,
 	}
 	return nil
 }
@@ -101,11 +107,8 @@ func (s *State) check() error {
 		faults = append(faults, fmt.Errorf("%w: %s", ErrNotInspect, fmt.Sprintf(format, args...)))
 	}
 	for i := range s.Containers {
-		switch c := &s.Containers[i]; {
-		case c.ID == "" || containerName(c) == "" || c.State == nil || c.Config == nil:
+		if c := &s.Containers[i]; c.ID == "" || containerName(c) == "" || c.State == nil || c.Config == nil {
 			flag("container %d (%q) lacks its Id, Name, State or Config", i+1, c.Name)
-		case container.ValidateContainerState(c.State.Status) != nil:
-			flag("container %q has the unknown status %q", containerName(c), c.State.Status)
 		}
 	}
 	for i, n := range s.Networks {

@@ -95,7 +95,6 @@ func TestStateRefuses(t *testing.T) {
 		"docker network ls": {`{"ID": "n1", "Name": "bridge", "Driver": "bridge", "Labels": ""}`, "listings"},
 		"docker volume ls":  {`{"Name": "data", "Driver": "local", "Labels": "a=b"}`, "field Labels"},
 		"no config":         {`{"Id": "c1", "Name": "/web", "State": {"Status": "running"}}`, `"/web"`},
-		"an unknown status": {strings.Replace(inspected[0], "running", "asleep", 1), `"asleep"`},
 		"a bad port":        {strings.Replace(inspected[0], `"Driver"`, `"HostConfig": {"PortBindings": {"http": []}}, "Driver"`, 1), "http"},
 		"one bad entry":     {"[" + inspected[2] + ", 7]", "entry 2"},
 	} {

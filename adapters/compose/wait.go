@@ -1,6 +1,9 @@
 package compose
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/moby/moby/api/types/container"
 
@@ -8,10 +11,15 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
-// A Wait is what a service's dependents wait for.
+// ConditionRunningOrHealthy is what a rollout waits for, unless a dependent wants
+// more: the container runs, and is healthy if it has a health check.
+const ConditionRunningOrHealthy = "running_or_healthy"
+
+// A Wait is what a service's dependents wait for, or its rollout.
 type Wait struct {
 	// Condition is types.ServiceConditionHealthy or
 	// types.ServiceConditionCompletedSuccessfully; the second if they want both.
+	// For a rollout alone, it is [ConditionRunningOrHealthy].
 	Condition string
 
 	// Required says what to answer for a container that will never meet the
@@ -37,6 +45,9 @@ func (w Wait) MetBy(state *container.State) bool {
 		return state.Status == container.StateExited && state.ExitCode == 0
 	case w.Condition == types.ServiceConditionHealthy:
 		return state.Status == container.StateRunning && state.Health != nil && state.Health.Status == container.Healthy
+	case w.Condition == ConditionRunningOrHealthy:
+		return state.Status == container.StateRunning &&
+			(state.Health == nil || slices.Contains([]container.HealthStatus{"", container.NoHealthcheck, container.Healthy}, state.Health.Status))
 	}
 	return false
 }
@@ -61,6 +72,9 @@ func (t *translation) waits() map[string]Wait {
 			waits[name] = w
 		}
 	}
+	for name := range t.options.Rollouts {
+		waits[name] = Wait{Condition: cmp.Or(waits[name].Condition, ConditionRunningOrHealthy), Required: true}
+	}
 	return waits
 }
 
@@ -76,12 +90,11 @@ func (w Wait) standing(state *container.State) (observe.Phase, observe.Health) {
 		return observe.Terminating, health
 	case container.StateDead:
 		return observe.Completed, health
-	case container.StateCreated, container.StateExited:
-		if health == observe.Ready {
-			return observe.Completed, health
-		}
-		return observe.Stopped, health
-	default:
+	case container.StateRunning, container.StatePaused, container.StateRestarting:
 		return observe.Running, health
 	}
+	if health == observe.Ready {
+		return observe.Completed, health
+	}
+	return observe.Stopped, health
 }
