@@ -6,10 +6,12 @@
 //	p, err := compose.Plan(project, state, compose.Options{})
 //
 // It reads and writes Compose's own labels and fingerprints, so a project that
-// Compose started plans as unchanged. It has been tested against recordings of
-// Compose's planner and a model of an engine, and never against a real engine.
+// Compose started plans as unchanged. docs/compose.md says which engines have
+// been tried.
 //
 // # Carrying out a plan
+//
+// Package executor does that with moby's client. The rest is for those who write their own.
 //
 // An operation's InstanceID is the id of a container or a network, or the name
 // of a volume. A create must return that in [plan.Done].
@@ -28,7 +30,7 @@
 //	volume     create, delete  Value is a types.VolumeConfig; add its CustomLabels
 //	provider   run, delete     Value is a types.ServiceConfig; call its up or down
 //
-// See [ContainerOf] and [WaitOf]. Wrap [plan.ErrNotFound] where the engine says
-// that a thing is gone, which a delete then takes for success. The labels are
-// the record: there is no need to store an operation's Record.
+// See [ContainerOf], [BequestOf] and [WaitOf]. Wrap [plan.ErrNotFound] where the
+// engine says that a thing is gone, which a delete then takes for success. The
+// labels are the record: there is no need to store an operation's Record.
 package compose
