@@ -5,7 +5,7 @@ TOOLS   := $(CURDIR)/.tools
 # The race detector needs a C compiler. Kubernetes takes minutes to compile,
 # so all checks use the same flags, and share one build of it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-test test-next e2e e2e-kubernetes lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
+test test-next e2e e2e-kubernetes e2e-compose e2e-docker lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
 
 # Programs come from conda-forge, unless these say where they are.
 export KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
@@ -15,7 +15,7 @@ GOLANGCI_LINT             ?= $(TOOLS)/golangci-lint-2.12.2/bin/golangci-lint
 
 in_each_module = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
 
-.PHONY: test test-next e2e e2e-kubernetes e2e-releases lint bench api api-baseline installs portable
+.PHONY: test test-next e2e e2e-kubernetes e2e-releases e2e-compose e2e-docker engine lint bench api api-baseline installs portable
 
 test: ## Every module's tests. Needs no server. Vetting is left to lint.
 	$(call in_each_module,go test -vet=off ./...)
@@ -32,11 +32,18 @@ e2e_in = @set -e; for module in $(1); do \
 	  (cd $$module && go test -vet=off -tags e2e -run E2E -count=1 -timeout 15m $$(find . -name '*e2e_test.go' $(2) -exec dirname {} \; | sort -u)); \
 	done
 
-e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) $(POSTGRESQL_BIN)/postgres ## Tests against a real API server, the newest, Compose and PostgreSQL.
+e2e: $(KUBEBUILDER_ASSETS)/kube-apiserver $(DOCKER_COMPOSE) $(POSTGRESQL_BIN)/postgres engine ## Tests against a real API server, the newest, Compose, Podman and PostgreSQL.
 	$(call e2e_in,adapters/* examples)
 
 e2e-kubernetes: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Those of them that need the API server.
 	$(call e2e_in,adapters/kube examples,-not -path './compose/*' -not -path './grants/*')
+
+e2e-compose: $(DOCKER_COMPOSE) engine ## Those of them that need Compose or Podman.
+	$(call e2e_in,adapters/compose)
+	$(call e2e_in,examples,-path './compose/*')
+
+e2e-docker: $(DOCKER_COMPOSE) engine $(TOOLS)/docker/usr/sbin/dockerd ## Those that need an engine, on Debian's Docker.
+	DOCKERD=$(TOOLS)/docker/usr/sbin/dockerd go -C examples test -vet=off -tags e2e -run E2E -count=1 -timeout 15m ./compose
 
 RELEASES ?= 1.31 1.32 1.33 1.34
 
@@ -53,6 +60,18 @@ $(TOOLS)/kubernetes/bin/kube-apiserver:
 
 $(TOOLS)/compose/bin/docker-compose:
 	micromamba create -q -y -p $(TOOLS)/compose -c conda-forge docker-compose
+
+# The tests start their engines with scripts/engine, which needs root.
+ENGINE_PACKAGES := podman crun netavark aardvark-dns catatonit iptables iproute2 busybox-static
+
+engine: ## Installs Podman from Debian's packages, unless it is there.
+	@[ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(ENGINE_PACKAGES) 2>&1 | sort -u)" = installed ] || \
+	  { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(ENGINE_PACKAGES); }
+
+# Unpacked and not installed, so that no service starts.
+$(TOOLS)/docker/usr/sbin/dockerd:
+	mkdir -p $(TOOLS)/docker && cd $(TOOLS)/docker && apt-get update -qq && apt-get download -qq docker.io containerd runc tini && \
+	  for package in *.deb; do dpkg -x $$package . && rm $$package; done && ln -sf tini-static usr/bin/docker-init
 
 $(TOOLS)/postgresql/bin/postgres:
 	micromamba create -q -y -p $(TOOLS)/postgresql -c conda-forge postgresql

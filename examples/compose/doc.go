@@ -1,7 +1,8 @@
-// Compose prints what `docker compose up` would do, and why. It talks to no
-// engine and changes nothing.
+// Compose prints what `docker compose up` would do, and why. With --engine it
+// plans against the engine that DOCKER_HOST names, and with --apply it also
+// carries the plan out. Without them it talks to no engine.
 //
-//	compose [-f FILE]... [--state FILE]... [-o text|json|mermaid] [flags] [SERVICE...]
+//	compose [-f FILE]... [--engine | --apply | --state FILE...] [-o text|json|mermaid] [flags] [SERVICE...]
 //
 // Compose files load as Compose loads them: with overrides, .env, profiles and
 // interpolation. State files are the output of `docker inspect` for containers,
@@ -17,17 +18,23 @@
 //	--force-recreate  --no-recreate  --always-recreate-deps  --remove-orphans
 //	-V, --renew-anon-volumes  -y, --yes
 //
-// These are accepted, and change no plan:
+// These change no plan, and count with --apply, which builds nothing and always detaches:
 //
 //	-d, --detach  -t, --timeout  --build  --no-build  --pull  --wait  --wait-timeout
+//
+// With --roll SERVICE, the service's containers change one at a time, each once
+// the last is healthy. --max-unavailable and --max-surge set another budget.
+//
+//	compose --apply --roll web --max-surge 1
 //
 // A volume that has diverged is recreated only with --yes, or --confirm-volume
 // KEY. With --down it plans `down`, which removes volumes only with -v, --volumes
 // or --confirm-volume.
 //
-// The plan goes to standard output, and notes to standard error. The exit status
-// is 0 for any plan, 1 for bad input and 2 for bad flags.
+// The plan goes to standard output, and notes and progress to standard error. The
+// exit status is 0 for any plan, 1 for bad input and 2 for bad flags. With --apply
+// it is also 1 if anything has failed or is held.
 //
-// No real engine has been tried. See docs/compose.md for that, and for where a
-// plan differs from Compose's on purpose.
+// See docs/compose.md for the engines that were tried, and for where a plan
+// differs from Compose's on purpose.
 package main

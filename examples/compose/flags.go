@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reconplan/reconplan/adapters/compose"
+	"github.com/reconplan/reconplan/desired"
 )
 
 type flags struct {
@@ -29,8 +30,13 @@ type flags struct {
 	down, volumes, yes                                    bool
 	confirmed                                             []string
 
-	states []string
-	output string
+	rolled []string
+	budget desired.Rollout
+
+	engine, apply        bool
+	timeout, waitTimeout int
+	states               []string
+	output               string
 }
 
 // incompatible lists the flags that contradict each other.
@@ -40,8 +46,8 @@ var incompatible = [][2]string{
 	{"down", "renew-anon-volumes"}, {"down", "no-deps"}, {"build", "no-build"},
 }
 
-// unplanned describes the flags of up that are here so that its command lines can be pasted.
-const unplanned = "accepted, and changes no plan"
+// pullPolicies are the values of --pull. With the first two, each service keeps its own.
+var pullPolicies = []string{"", "policy", types.PullPolicyAlways, types.PullPolicyMissing, types.PullPolicyNever, types.PullPolicyBuild}
 
 func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set := pflag.NewFlagSet("compose", pflag.ContinueOnError)
@@ -49,11 +55,13 @@ func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set.SortFlags = false
 	set.SetOutput(io.Discard)
 	set.Usage = func() {
-		fmt.Fprintf(help, "Usage: compose [flags] [SERVICE...]\n\nPrints what `docker compose up` would do, and why. It changes nothing.\n\n%s", set.FlagUsages())
+		fmt.Fprintf(help, "Usage: compose [flags] [SERVICE...]\n\nPrints what `docker compose up` would do, and why. It changes nothing without --apply.\n\n%s", set.FlagUsages())
 	}
 
 	set.StringArrayVarP(&f.files, "file", "f", nil, "a Compose `file`; later ones override earlier ones")
 	set.StringArrayVar(&f.states, "state", nil, "a `file` with the output of docker inspect, or - for standard input")
+	set.BoolVar(&f.engine, "engine", false, "plan against the engine that DOCKER_HOST names")
+	set.BoolVar(&f.apply, "apply", false, "plan against the engine, and carry the plan out")
 	set.StringVarP(&f.output, "output", "o", "text", "the `format`: text, json or mermaid")
 	set.StringVarP(&f.name, "project-name", "p", "", "the project's `name`")
 	set.StringVar(&f.directory, "project-directory", "", "the project's `directory`, if not that of the first file")
@@ -74,13 +82,16 @@ func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set.BoolVar(&f.skipProviders, "skip-providers", false, "plan nothing for provider services")
 	set.BoolVar(&f.down, "down", false, "plan down")
 	set.BoolVarP(&f.volumes, "volumes", "v", false, "with --down, remove the project's volumes")
-	set.BoolP("detach", "d", false, unplanned)
-	set.IntP("timeout", "t", 0, unplanned)
-	set.Bool("build", false, unplanned)
-	set.Bool("no-build", false, unplanned)
-	set.String("pull", "", unplanned)
-	set.Bool("wait", false, unplanned)
-	set.Int("wait-timeout", 0, unplanned)
+	set.StringArrayVar(&f.rolled, "roll", nil, "change the containers of a `service` one at a time, waiting for health")
+	set.Func("max-unavailable", "with --roll, how many containers may be down at once: a `number`, or one with %", amountInto(&f.budget.MaxUnavailable))
+	set.Func("max-surge", "with --roll, how many extra containers there may be: a `number`, or one with %", amountInto(&f.budget.MaxSurge))
+	set.IntVarP(&f.timeout, "timeout", "t", 0, "with --apply, the `seconds` that a container has to stop")
+	set.String("pull", "", "with --apply, the pull `policy` of every service: always, missing or never")
+	set.Bool("wait", false, "with --apply, wait until every service is healthy or running")
+	set.IntVar(&f.waitTimeout, "wait-timeout", 0, "with --apply, the `seconds` that each wait may take")
+	set.Bool("build", false, "nothing is built, so --apply refuses it for a service that has a build")
+	set.Bool("no-build", false, "with --apply, pull a missing image that has both a name and a build")
+	set.BoolP("detach", "d", false, "accepted: containers always run in the background")
 	if err := set.Parse(args); err != nil {
 		return nil, err
 	}
@@ -127,6 +138,16 @@ func (f *flags) check() error {
 		return fmt.Errorf("unknown format %q: use text, json or mermaid", f.output)
 	case f.volumes && !f.down:
 		return errors.New("--volumes needs --down")
+	case len(f.states) > 0 && (f.engine || f.apply):
+		return errors.New("--state takes the place of an engine, and is incompatible with --engine and --apply")
+	case len(f.rolled) == 0 && (f.set.Changed("max-unavailable") || f.set.Changed("max-surge")):
+		return errors.New("--max-unavailable and --max-surge need --roll")
+	case len(f.rolled) > 0 && (f.down || f.noStart):
+		return errors.New("--roll starts containers, and is incompatible with --down and --no-start")
+	case f.apply && !slices.Contains(pullPolicies, f.value("pull")):
+		return fmt.Errorf("unknown --pull policy %q: use always, missing or never", f.value("pull"))
+	case f.apply && f.waitTimeout < 0:
+		return errors.New("--wait-timeout cannot be negative")
 	case slices.Contains(f.files, "-") && slices.Contains(f.states, "-"):
 		return errors.New("--file and --state cannot both read standard input")
 	}
@@ -140,6 +161,7 @@ func (f *flags) options(project *types.Project) (compose.Options, error) {
 	}
 	o := compose.Options{
 		Services: f.services, ConfirmVolumes: f.confirmed, RenewAnonymousVolumes: f.renewVolumes, SkipProviders: f.skipProviders,
+		Rollouts:      f.rollouts(),
 		RemoveOrphans: setting("remove-orphans", f.removeOrphans, "COMPOSE_REMOVE_ORPHANS"),
 		Compatibility: setting("compatibility", f.compatibility, "COMPOSE_COMPATIBILITY"),
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/pflag"
 
@@ -27,19 +29,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintf(stderr, "compose: %s\nRun compose --help for the flags.\n", printable(err.Error()))
 		return 2
 	}
-	if err := preview(ctx, f, stdin, stdout, stderr); err != nil {
-		fmt.Fprintln(stderr, "compose:", printable(err.Error()))
+	out := &console{format: formats[f.output], stdout: stdout, stderr: log.New(stderr, "", 0)}
+	if err := execute(ctx, f, stdin, out); err != nil {
+		out.say("compose: " + err.Error())
 		return 1
 	}
 	return 0
 }
 
-func preview(ctx context.Context, f *flags, stdin io.Reader, stdout, stderr io.Writer) error {
+func execute(ctx context.Context, f *flags, stdin io.Reader, out *console) (err error) {
 	project, err := loadProject(ctx, f)
-	if err != nil {
-		return err
-	}
-	state, err := readState(f.states, stdin)
 	if err != nil {
 		return err
 	}
@@ -47,19 +46,42 @@ func preview(ctx context.Context, f *flags, stdin io.Reader, stdout, stderr io.W
 	if err != nil {
 		return err
 	}
-	input, err := compose.Translate(project, state, options)
+	if !f.engine && !f.apply {
+		state, err := readState(f.states, stdin)
+		if err != nil {
+			return err
+		}
+		input, err := compose.Translate(project, state, options)
+		if err != nil {
+			return err
+		}
+		return preview(f, project, input, out)
+	}
+	e, err := newExecutor(f, project, options, out)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	if f.apply {
+		return (&applier{project: project, executor: e, out: out}).apply(ctx, options)
+	}
+	input, err := e.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	return preview(f, project, input, out)
+}
+
+func preview(f *flags, project *types.Project, input *compose.Input, out *console) error {
 	p, err := input.Plan()
 	if err != nil {
 		return err
 	}
-	if err := formats[f.output](stdout, p); err != nil {
+	if err := out.show(project, input, p); err != nil {
 		return err
 	}
-	for _, note := range append(notes(project, input, p), f.notes()...) {
-		fmt.Fprintln(stderr, "note:", printable(note))
+	for _, note := range f.notes() {
+		out.note(note)
 	}
 	return nil
 }

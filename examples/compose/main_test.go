@@ -4,14 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reconplan/reconplan/desired"
 )
 
 type result struct {
@@ -136,6 +140,33 @@ func TestOverrideFileIsFound(t *testing.T) {
 	assert.Equal(t, "replace service/web", outcomes(t, invoke(t, "", "--state state.json -o json")))
 }
 
+func TestRawEnvFile(t *testing.T) {
+	enterShop(t, map[string]string{
+		"raw.yaml": "services: {a: {image: x, env_file: [{path: a.env, format: raw}]}}",
+		"a.env":    "# as it stands\nQUOTED=\"a $b\" # c\nINHERITED\n",
+	})
+	t.Setenv("INHERITED", "from the shell")
+	f, err := parseFlags([]string{"-p", "shop", "-f", "raw.yaml"}, io.Discard)
+	require.NoError(t, err)
+	project, err := loadProject(t.Context(), f)
+	require.NoError(t, err)
+	assert.Equal(t, types.Mapping{"QUOTED": `"a $b" # c`, "INHERITED": "from the shell"}, project.Services["a"].Environment.ToMapping())
+}
+
+func TestRollingBudgets(t *testing.T) {
+	for args, want := range map[string]desired.Rollout{
+		"":                                    {},
+		"--max-unavailable 2":                 {MaxUnavailable: desired.Number(2)},
+		"--max-unavailable 0 --max-surge 25%": {MaxUnavailable: desired.Number(0), MaxSurge: desired.Percent(25)},
+	} {
+		t.Run(args, func(t *testing.T) {
+			f, err := parseFlags(strings.Fields("--roll a --roll b "+args), io.Discard)
+			require.NoError(t, err)
+			assert.Equal(t, map[string]desired.Rollout{"a": want, "b": want}, f.rollouts())
+		})
+	}
+}
+
 // The loader's own search for cycles would not end in this test's lifetime.
 func TestDependenciesThatForkAndJoin(t *testing.T) {
 	yaml := "services:\n  s0: {image: x}\n  s1: {image: x}\n"
@@ -182,7 +213,11 @@ func TestBadInput(t *testing.T) {
 		"escape.yaml":   `services: {db: {volumes: ["\e[2Jx:/x"]}}`,
 		"none.yaml":     "services: {}",
 		"empty.json":    "",
+		"raw.yaml":      "services: {db: {env_file: [{path: spaced.env, format: raw}]}}",
+		"spaced.env":    "A B=c",
 	})
+	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(t.TempDir(), "absent.sock"))
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	const base = "-f compose.yaml "
 	for args, c := range map[string]struct {
 		status int
@@ -211,6 +246,16 @@ func TestBadInput(t *testing.T) {
 		"-v":                                  {2, []string{"--down"}},
 		"-f - --state -":                      {2, []string{"standard input"}},
 		"--no-recreate --force-recreate":      {2, []string{"incompatible"}},
+		"--apply --state state.json":          {2, []string{"--state", "incompatible"}},
+		"--apply --pull often":                {2, []string{`"often"`}},
+		"--apply --wait-timeout -1":           {2, []string{"negative"}},
+		"--max-surge 1":                       {2, []string{"--roll"}},
+		"--roll web --max-unavailable 120%":   {2, []string{"percentage"}},
+		"--roll web --down":                   {2, []string{"incompatible"}},
+		"--roll wbe":                          {1, []string{"wbe", "cannot be rolled"}},
+		"--engine":                            {1, []string{"absent.sock"}},
+		"--apply":                             {1, []string{"absent.sock"}},
+		base + "-f raw.yaml":                  {1, []string{"spaced.env", "A B"}},
 	} {
 		t.Run(args, func(t *testing.T) {
 			r := invoke(t, "", args)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,11 +38,38 @@ var formats = map[string]func(io.Writer, *plan.Plan) error{
 	},
 }
 
+// A console has the plan on standard output, and all else on standard error.
+type console struct {
+	format func(io.Writer, *plan.Plan) error
+	stdout io.Writer
+	stderr *log.Logger // which several operations may write to at once
+}
+
+func (c *console) say(line string) { c.stderr.Println(printable(line)) }
+
+func (c *console) note(message string) { c.say("note: " + message) }
+
+func (c *console) show(project *types.Project, input *compose.Input, p *plan.Plan) error {
+	if err := c.format(c.stdout, p); err != nil {
+		return err
+	}
+	for _, note := range notes(project, input, p) {
+		c.note(note)
+	}
+	return nil
+}
+
 // notes name the flags that would do what the plan leaves undone.
 func notes(project *types.Project, input *compose.Input, p *plan.Plan) (list []string) {
 	for _, w := range p.Warnings() {
 		if w.Code == plan.WarnPostponed && w.Key.Kind == compose.KindVolume {
 			list = append(list, fmt.Sprintf("%v is kept; --confirm-volume %s or --yes would recreate it", w.Key, w.Key.Name))
+		}
+	}
+	for _, h := range p.Held() {
+		note := fmt.Sprintf("%v cannot be rolled through this change; without --roll %s, all its containers change at once", h.Key, h.Key.Name)
+		if h.Code == plan.HoldOverBudget && !slices.Contains(list, note) {
+			list = append(list, note)
 		}
 	}
 	var orphans []string

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/cli"
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/reconplan/reconplan/adapters/compose"
 )
 
 // loadProject returns the project as `up` has it when it plans. Each step counts:
@@ -36,10 +39,35 @@ func loadProject(ctx context.Context, f *flags) (*types.Project, error) {
 	for name, service := range project.Services {
 		if service.Build != nil {
 			service.Platform = cmp.Or(service.Platform, project.Environment["DOCKER_DEFAULT_PLATFORM"])
-			project.Services[name] = service
 		}
+		if f.apply {
+			applyFlags(f, &service)
+		}
+		project.Services[name] = service
 	}
 	return project, nil
+}
+
+// applyFlags adds what counts only once a container is made. None of it is in a fingerprint.
+func applyFlags(f *flags, service *types.ServiceConfig) {
+	if policy := f.value("pull"); policy != "" && policy != "policy" {
+		service.PullPolicy = policy
+	}
+	if f.on("build") && service.Build != nil {
+		service.PullPolicy = types.PullPolicyBuild
+	}
+	if f.on("no-build") {
+		service.Build = nil
+	}
+	if len(f.envFiles) > 0 {
+		paths := slices.Clone(f.envFiles)
+		for i := range paths {
+			if absolute, err := filepath.Abs(paths[i]); err == nil {
+				paths[i] = absolute
+			}
+		}
+		service.CustomLabels = service.CustomLabels.Add("com.docker.compose.project.environment_file", strings.Join(paths, ","))
+	}
 }
 
 func readProject(ctx context.Context, f *flags, checked bool) (*types.Project, error) {
@@ -52,7 +80,7 @@ func readProject(ctx context.Context, f *flags, checked bool) (*types.Project, e
 	steps = slices.Concat(
 		steps, readEnvironment,
 		[]cli.ProjectOptionsFn{cli.WithConfigFileEnv, cli.WithDefaultConfigPath}, readEnvironment,
-		[]cli.ProjectOptionsFn{cli.WithDefaultProfiles(f.profiles...), cli.WithName(f.name)},
+		[]cli.ProjectOptionsFn{cli.WithDefaultProfiles(f.profiles...), cli.WithName(f.name), cli.WithLoadOptions(compose.KeepDeclarations)},
 	)
 	options, err := cli.NewProjectOptions(f.files, steps...)
 	if err != nil {
