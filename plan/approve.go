@@ -26,5 +26,9 @@ func (p *Plan) Approved(tokens ...Approval) (*Plan, error) {
 	for _, given := range p.decisions.Holds.Approvals() {
 		tokens = append(tokens, Approval(given))
 	}
-	return build(p.decisions.World, tokens)
+	approved, err := build(p.decisions.World, tokens)
+	if err != nil {
+		return nil, err
+	}
+	return approved.WithRemedies(p.reword), nil
 }

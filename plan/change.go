@@ -95,9 +95,9 @@ func (h *hold) sentence() string {
 	}
 	switch why := h.from.Cause; {
 	case h.Code == HoldForeign && h.from.Crowded: // adopting it would only bring another hold
-		message += "; another instance is in its place too"
+		message += "; another instance has the same key too"
 	case why == cause.NoOwner && c.Outcome == OutcomeNone:
-		message += "; adopting would change nothing but its record"
+		message += "; adopting would change nothing but the record"
 	case why == cause.NoOwner || why == cause.NoOwnerNorRecord:
 		message += "; adopting would " + c.verb() + " it: " + c.Reason.Message
 	case h.Code != HoldForeign && !strings.Contains(message, c.Reason.Message):

@@ -85,7 +85,7 @@ func TestAReasonNamesWhatIsNeverReadBack(t *testing.T) {
 	for says, now := range map[string]object{
 		"limit: 1 → 2": {"limit": 2, "password": "old"},
 		"password may have changed too (limit: 1 → 2)":       {"limit": 2, "password": "new"},
-		"its desired value has changed, perhaps at password": {"limit": 1, "password": "new"},
+		"the desired value has changed, perhaps at password": {"limit": 1, "password": "new"},
 	} {
 		p := mustPlan(t, plantest.Case{
 			Kinds:    []plan.Kind{{Rules: []diff.Rule{diff.WriteOnly("password")}}},

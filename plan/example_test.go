@@ -48,7 +48,7 @@ func Example() {
 	}
 	// Output:
 	// 1  create  container/db             missing
-	// 2  await   container/db   after 1   container/web needs it ready
+	// 2  await   container/db   after 1   until ready, for container/web
 	// 3  update  container/web  after 2   image: "shop:1" → "shop:2"
 	// doing: create container/db
 	// doing: await container/db ready
@@ -89,12 +89,12 @@ func ExamplePlanner_Build() {
 	}
 	fmt.Print(must(planner.Build(spec, snapshot, options)))
 	// Output:
-	// -  held  container/db  blocked: it needs volume/data, which must wait; would replace: its binding to volume/data changes; root cause: replace volume/data: driver: "local" → "zfs"
-	// -  held  volume/data   needs-approval: it holds data, and would be deleted: driver: "local" → "zfs" (approve delete-m3ke3isug7nyu3am)
-	// 1  delete  container/db            its binding to volume/data changes
+	// -  held  container/db  blocked: container/db needs volume/data, which must wait; would replace: the binding to volume/data changes; root cause: replace volume/data: driver: "local" → "zfs"
+	// -  held  volume/data   needs-approval: volume/data stores data, and would be deleted: driver: "local" → "zfs" (approve delete-m3ke3isug7nyu3am)
+	// 1  delete  container/db            the binding to volume/data changes
 	// 2  delete  volume/data   after 1   driver: "local" → "zfs"
 	// 3  create  volume/data   after 2   driver: "local" → "zfs"
-	// 4  create  container/db  after 3   its binding to volume/data changes
+	// 4  create  container/db  after 3   the binding to volume/data changes
 }
 
 func ExampleNewCheck() {
@@ -130,9 +130,9 @@ func Example_rollout() {
 	fmt.Print(must(plan.Build(spec, snapshot)))
 	// Output:
 	// 1  update     pod/db[3]                         image: "pg:17" → "pg:18"
-	// 2  await      pod/db[3]               after 1   the rollout goes on once it is ready
+	// 2  await      pod/db[3]               after 1   until ready, to keep the budget
 	// 3  update     pod/db[2]               after 2   image: "pg:17" → "pg:18"
-	// 4  await      pod/db[2]               after 3   the rollout goes on once it is ready
+	// 4  await      pod/db[2]               after 3   until ready, to keep the budget
 	// 5  hand-over  pod/db[1] to pod/db[2]  after 4   the leader is next: image: "pg:17" → "pg:18"
 	// 6  update     pod/db[1]               after 5   image: "pg:17" → "pg:18"
 }

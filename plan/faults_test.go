@@ -30,7 +30,7 @@ func TestSimulatorCatchesAMissingEdge(t *testing.T) {
 		{"1: a binding", pair("df/a", "df/b", "bound df/a"), "create df/a < create df/b", plantest.NotRefused},
 		{"1: content", pair("soft/a", "soft/b", "uses soft/a content"), "update soft/a < update soft/b", plantest.InOrder},
 		{"1: readiness", pair("soft/a", "soft/b", "uses soft/a content ready"), "await soft/a ready < update soft/b", plantest.InOrder},
-		{"2: a holder", pair("df/a", "df/b", "bound df/a"), "delete df/b < delete df/a", plantest.NotRefused},
+		{"2: a dependent", pair("df/a", "df/b", "bound df/a"), "delete df/b < delete df/a", plantest.NotRefused},
 		{"3: delete first", alone("df/a"), "delete df/a < create df/a", plantest.NotRefused},
 		{"3: create first", alone("cf/a"), "create cf/a < delete cf/a", plantest.InOrder},
 		{"3: swap", alone("swap/a"), "delete swap/a < rename swap/a", plantest.NotRefused},

@@ -3,7 +3,7 @@ package plan
 import "github.com/reconplan/reconplan/internal/text"
 
 // A Hold is work that is not safe now. Puts that need a held resource are held
-// too, and so are deletes of what it holds. Nothing is stopped, detached or
+// too, and so are deletes of what it is linked to. Nothing is stopped, detached or
 // deleted for the sake of held work.
 type Hold struct {
 	Target
@@ -46,14 +46,14 @@ type HoldCode uint8
 
 // The causes of holds.
 const (
-	HoldNeedsApproval HoldCode = iota + 1 // it holds data, or is a leader that waits for approval
+	HoldNeedsApproval HoldCode = iota + 1 // it stores data, or is a leader that waits for approval
 	HoldProtected                         // it is protected or retained
 	HoldForbidden                         // the change is forbidden, and no approval lifts that
 	HoldForeign                           // it is someone else's, or nobody's
 	HoldUnavailable                       // something that must exist does not, and the plan cannot create it
 	HoldNotObserved                       // it could not be observed
 	HoldLeft                              // it is left alone, fenced, or not targeted
-	HoldBystander                         // something that stays holds what would be deleted
+	HoldBystander                         // something that stays is linked to what would be deleted
 	HoldOverBudget                        // no order keeps the rollout's budget
 	HoldNoSuccessor                       // the leader has nobody to hand over to
 	HoldClaimConflict                     // a claim is taken, or claims cannot be ordered

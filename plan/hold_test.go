@@ -312,7 +312,7 @@ func TestAdoptingIsNoRemedyForAStrangerWithAClaim(t *testing.T) {
 	stranger := observe.Instance{Key: key("df/theirs"), ID: "1", Claims: []string{"www"}}
 	held := build(t, resources{res("df/ours", 1, claims("www"))}, instances{stranger}, plan.Options{Owner: "us", Adopt: true}).Held()
 	require.Len(t, held, 1)
-	assert.Contains(t, held[0].Remedy, "remove it by hand")
+	assert.Contains(t, held[0].Remedy, "remove df/theirs by hand")
 }
 
 func TestApprovals(t *testing.T) {

@@ -16,12 +16,12 @@ type hold struct {
 }
 
 // holdsOf puts the listed holds in words, by key.
-func holdsOf(holds *decide.Holds) []*hold {
+func holdsOf(holds *decide.Holds, reword func(Hold) string) []*hold {
 	listed := holds.Listed()
 	if len(listed) == 0 {
 		return nil
 	}
-	w := holdWriter{written: make([]*hold, holds.Len())}
+	w := holdWriter{written: make([]*hold, holds.Len()), reword: reword}
 	all := make([]*hold, len(listed))
 	for i, h := range listed {
 		all[i] = w.write(h)
@@ -34,7 +34,8 @@ func holdsOf(holds *decide.Holds) []*hold {
 
 // A holdWriter writes each hold once, however many follow from it.
 type holdWriter struct {
-	written   []*hold // by serial number
+	written   []*hold           // by serial number
+	reword    func(Hold) string // see [Plan.WithRemedies]
 	allocator flat.Allocator[hold]
 }
 
@@ -48,17 +49,47 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 		earlier := w.write(h.Follows)
 		out.Cause, out.root = &earlier.Hold, earlier.root
 	}
+	out.from, out.Transient = h, out.root.Code == HoldInFlight || out.root.Code == HoldStaleSpec
 	switch {
 	case h.Retained:
-		out.Message += "; it is retained, and is not forgotten while its record says so"
-		out.Remedy = "keep it in the spec, or retain it too"
+		out.Message += ", and is retained"
+		out.Remedy = phrase("keep {key} in the spec, or retain it too", h)
 	case h.Approval != "":
 		out.Remedy = "approve " + h.Approval
+	case out.root.Remedy != "":
+		out.Remedy = out.root.Remedy
+		return out
 	default:
-		if out.Remedy = out.root.Remedy; out.Remedy == "" {
-			out.Remedy = phrase(text.remedy, h)
-		}
+		out.Remedy = phrase(text.remedy, h)
 	}
-	out.from, out.Transient = h, out.root.Code == HoldInFlight || out.root.Code == HoldStaleSpec
+	if w.reword != nil {
+		out.Remedy = w.reword(out.Hold)
+	}
 	return out
+}
+
+// WithRemedies returns the same plan with the remedies of its holds in your words, for its text, its JSON and
+// its explanations. A command can so name its own flags in place of Options:
+//
+//	p = p.WithRemedies(func(h plan.Hold) string {
+//		if h.Approval != "" {
+//			return "add --approve " + string(h.Approval)
+//		}
+//		return h.Remedy
+//	})
+//
+// A hold that has the remedy of its root gets the new one too. The holds that remedy sees have no Change.
+func (p *Plan) WithRemedies(remedy func(Hold) string) *Plan {
+	if len(p.held) == 0 || remedy == nil {
+		return p
+	}
+	reworded := *p
+	reworded.reword = func(h Hold) string {
+		if p.reword != nil {
+			h.Remedy = p.reword(h)
+		}
+		return remedy(h)
+	}
+	reworded.held, reworded.explained = holdsOf(p.decisions.Holds, reworded.reword), new(explanations)
+	return &reworded
 }

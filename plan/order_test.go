@@ -351,7 +351,7 @@ func TestDisposal(t *testing.T) {
 		Kinds: kinds(plan.TryDelete), Observed: instances{{Key: key("net/a"), Value: 1}}, Desired: resources{res("net/a", 2)},
 		Order: []string{"delete net/a < create net/a"},
 	}, {
-		Name:     "what is kept still moves its attachment to the new instance",
+		Name:     "what is kept still moves the attachment to the new instance",
 		Kinds:    kinds(plan.Abandon),
 		Previous: resources{res("net/a", 1), res("x/app", 1, needs("attached net/a"))},
 		Desired:  resources{res("net/a", 2), res("x/app", 2, needs("attached net/a"))}, Options: plan.Options{Keep: keys("x/app")},

@@ -24,6 +24,7 @@ type Plan struct {
 	after    graph.Graph // what each operation comes after, counting from 0
 	effects  []effect    // by key
 	held     []*hold
+	reword   func(Hold) string // their remedies
 	warnings []Warning
 	status   Status
 }
@@ -47,7 +48,7 @@ func newPlan(d *decide.Decisions, g *schedule.Graph) (*Plan, error) {
 	if err := d.World.ClaimsFaults(); err != nil {
 		return nil, err
 	}
-	p := &Plan{after: g.After, held: holdsOf(d.Holds), warnings: warningsOf(d)}
+	p := &Plan{after: g.After, held: holdsOf(d.Holds, nil), warnings: warningsOf(d)}
 	if g.Len()+len(p.held) > 0 {
 		p.decisions, p.graph, p.explained, p.effects = d, g, new(explanations), effectsOf(d, g)
 		p.insides = sealed.New(schedule.Result{Decisions: d, Graph: g})

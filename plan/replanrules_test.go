@@ -82,7 +82,7 @@ func TestEachRuleOfReplanningIsNeeded(t *testing.T) {
 			resources{res("soft/a", 1), res("soft/b", 1, needs("uses soft/a content"))},
 			[]edit{put(res("soft/a", 1, external)), put(res("soft/a", 2, external))},
 		},
-		standing.HoldersOfReshaped:    {bound, []edit{see("df/a", false, func(in *observe.Instance) { in.ID = "another" })}},
+		standing.DependentsOfReshaped: {bound, []edit{see("df/a", false, func(in *observe.Instance) { in.ID = "another" })}},
 		standing.ReferrersOfNewOrGone: {resources{res("df/b", 1, needs("uses df/a optional"))}, []edit{put(res("df/a", 1))}},
 		standing.IssuedTo: {line, []edit{func(m *mirror) {
 			m.notes = must(observe.New()).WithIssued(observe.Issued{Key: key("soft/c"), ID: "soft-3", Write: observe.WriteUpdate})
@@ -99,11 +99,11 @@ func TestEachRuleOfReplanningIsNeeded(t *testing.T) {
 			func(m *mirror) { m.options.Prune = false },
 			see("soft/b", false, func(in *observe.Instance) { in.Key = key("soft/a") }), put(res("soft/z", 1)), put(res("soft/b", 2, formerly("soft/a"))),
 		}},
-		standing.SameID:             {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") })}},
-		standing.SameClaim:          {resources{res("soft/a", 1, claims("80"))}, []edit{put(res("soft/b", 1, claims("80")))}},
-		standing.AnyWanted:          {resources{res("soft/a", 1), res("soft/b", 1)}, []edit{remove("soft/a")}},
-		standing.NotAtRest:          {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") }), put(res("soft/y", 1))}},
-		standing.HoldersOfDisturbed: {bound, []edit{put(edited(bound[0]))}},
+		standing.SameID:                {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") })}},
+		standing.SameClaim:             {resources{res("soft/a", 1, claims("80"))}, []edit{put(res("soft/b", 1, claims("80")))}},
+		standing.AnyWanted:             {resources{res("soft/a", 1), res("soft/b", 1)}, []edit{remove("soft/a")}},
+		standing.NotAtRest:             {line, []edit{see("soft/e", true, func(in *observe.Instance) { in.Key = key("soft/z") }), put(res("soft/y", 1))}},
+		standing.DependentsOfDisturbed: {bound, []edit{put(edited(bound[0]))}},
 		standing.UsersOfPruned: {append(chain("uses", "soft/a", "soft/b"), res("soft/z", 1)), []edit{
 			amend("soft/a", theirs), amend("soft/b", theirs), remove("soft/b"), remove("soft/a"), put(res("soft/z", 1)),
 			amend("soft/a", func(in *observe.Instance) { in.Controller = "" }),

@@ -31,14 +31,14 @@ func TestEachRuleHoldsItsSecondOperationWithItsFirst(t *testing.T) {
 		fence   string // the instance whose fence holds the first operation
 		goesOn  bool   // the rule only prefers its order
 	}{
-		schedule.OneAtATime:     {spec: alone("run/a"), edge: "stop run/a < delete run/a", fence: "run/a"},
-		schedule.NeedsFirst:     {spec: pair("soft/a", "soft/b", "uses soft/a"), edge: "update soft/a < update soft/b", fence: "soft/a"},
-		schedule.HoldersFirst:   {spec: pair("df/a", "df/b", "bound df/a"), edge: "delete df/b < delete df/a", fence: "df/b"},
-		schedule.Replacement:    {spec: alone("df/a"), edge: "delete df/a < create df/a", fence: "df/a"},
-		schedule.EarlyDeletes:   {spec: pair("df/a", "cf/b", "bound df/a"), edge: "delete cf/b < create df/a", fence: "cf/b"},
-		schedule.RestartLinks:   {spec: pair("df/a", "run/b", "uses df/a restart"), edge: "stop run/b < delete df/a", fence: "run/b"},
-		schedule.Gone:           {spec: alone("slow/a"), edge: "delete slow/a < await slow/a gone", fence: "slow/a"},
-		schedule.OldContentLast: {spec: pair("cf/a", "soft/b", "uses cf/a content"), edge: "update soft/b < delete cf/a", fence: "soft/b"},
+		schedule.OneAtATime:      {spec: alone("run/a"), edge: "stop run/a < delete run/a", fence: "run/a"},
+		schedule.NeedsFirst:      {spec: pair("soft/a", "soft/b", "uses soft/a"), edge: "update soft/a < update soft/b", fence: "soft/a"},
+		schedule.DependentsFirst: {spec: pair("df/a", "df/b", "bound df/a"), edge: "delete df/b < delete df/a", fence: "df/b"},
+		schedule.Replacement:     {spec: alone("df/a"), edge: "delete df/a < create df/a", fence: "df/a"},
+		schedule.EarlyDeletes:    {spec: pair("df/a", "cf/b", "bound df/a"), edge: "delete cf/b < create df/a", fence: "cf/b"},
+		schedule.RestartLinks:    {spec: pair("df/a", "run/b", "uses df/a restart"), edge: "stop run/b < delete df/a", fence: "run/b"},
+		schedule.Gone:            {spec: alone("slow/a"), edge: "delete slow/a < await slow/a gone", fence: "slow/a"},
+		schedule.OldContentLast:  {spec: pair("cf/a", "soft/b", "uses cf/a content"), edge: "update soft/b < delete cf/a", fence: "soft/b"},
 		schedule.ClaimsFirst: {
 			spec: versions(resources{res("soft/a", 1, claims("80"))}, resources{res("soft/a", 2), res("soft/b", 1, claims("80"))}),
 			edge: "update soft/a < create soft/b", fence: "soft/a",

@@ -23,7 +23,7 @@ func (p *Plan) String() string {
 		}
 		message := op.Reason.Message
 		if op.Until == UntilGone {
-			message = "until it is gone"
+			message = "until gone"
 		} else if len(op.Unknown) > 0 && !slices.ContainsFunc(op.Reason.Changes, func(c diff.Change) bool { return c.Unknown }) {
 			message += "; known after apply: " + joinPaths(op.Unknown)
 		}

@@ -98,9 +98,9 @@ func describeUnseen(changes diff.Changes, impact diff.Impact, unread []diff.Path
 	case visible || impact <= changes.Impact():
 		return ""
 	case list != "":
-		return "its desired value has changed, perhaps at " + list
+		return "the desired value has changed, perhaps at " + list
 	}
-	return "its desired value has changed"
+	return "the desired value has changed"
 }
 
 func joinPaths(paths []diff.Path) string {

@@ -29,21 +29,21 @@ var rules = [schedule.Rules]struct {
 	name    Rule
 	message string
 }{
-	schedule.OneAtATime:     {"one-at-a-time", "operations on one instance run in turn"},
-	schedule.NeedsFirst:     {"needs-first", "<then> needs <first>"},
-	schedule.HoldersFirst:   {"holders-first", "<first> is linked to <then>, and must go or let go first"},
-	schedule.Replacement:    {"replacement", "this is the order in which <then> is replaced"},
-	schedule.EarlyDeletes:   {"early-deletes", "a put waits for this deletion"},
-	schedule.RestartLinks:   {"restart-links", "<first> must not run while <then> is replaced"},
-	schedule.Gone:           {"gone", "a deletion may take a while"},
-	schedule.OldContentLast: {"old-content-last", "the old <then> stays until <first> has the new content"},
-	schedule.ClaimsFirst:    {"claims-first", "<first> gives up a claim that <then> takes"},
-	schedule.PrunesLast:     {"prunes-last", "prunes follow all puts"},
-	schedule.Waves:          {"waves", "<first> is in an earlier wave than <then>"},
-	schedule.SurplusFirst:   {"surplus-first", "a set first loses the replicas that it has too many of"},
-	schedule.Budgets:        {"budgets", "the budget of the rollout is spent until then"},
-	schedule.LeaderLast:     {"leader-last", "the leader goes once its followers are ready"},
-	schedule.OldOutputsLast: {"old-outputs-last", "the old <then> stays until <first> has the new outputs"},
+	schedule.OneAtATime:      {"one-at-a-time", "operations on one instance run in turn"},
+	schedule.NeedsFirst:      {"needs-first", "<then> needs <first>"},
+	schedule.DependentsFirst: {"dependents-first", "<first> is linked to <then>, and must go or let go first"},
+	schedule.Replacement:     {"replacement", "this is the order in which <then> is replaced"},
+	schedule.EarlyDeletes:    {"early-deletes", "a create or an update waits for this deletion"},
+	schedule.RestartLinks:    {"restart-links", "<first> must not run while <then> is replaced"},
+	schedule.Gone:            {"gone", "a deletion may take a while"},
+	schedule.OldContentLast:  {"old-content-last", "the old <then> stays until <first> has the new content"},
+	schedule.ClaimsFirst:     {"claims-first", "<first> gives up a claim that <then> takes"},
+	schedule.PrunesLast:      {"prunes-last", "prunes wait until all that is desired is in place"},
+	schedule.Waves:           {"waves", "<first> is in an earlier wave than <then>"},
+	schedule.SurplusFirst:    {"surplus-first", "surplus replicas are deleted first"},
+	schedule.Budgets:         {"budgets", "the budget of the rollout is spent until then"},
+	schedule.LeaderLast:      {"leader-last", "the leader goes once its followers are ready"},
+	schedule.OldOutputsLast:  {"old-outputs-last", "the old <then> stays until <first> has the new outputs"},
 }
 
 // Waits returns why the operation with an ID comes after each one in its After.

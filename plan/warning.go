@@ -11,7 +11,7 @@ import (
 	"github.com/reconplan/reconplan/plan/internal/decide"
 )
 
-// A Warning is something that a person should know, though it holds nothing.
+// A Warning is something that a person should know, though no work is held for it.
 type Warning struct {
 	Target  // may be empty
 	Code    WarningCode
@@ -52,7 +52,7 @@ func warningsOf(d *decide.Decisions) (all []Warning) {
 		all = append(all, Warning{target, code, message, changes})
 	}
 	for _, alias := range d.World.Aliases {
-		warn(Target{Key: alias.Key}, WarnSameID, "has the id of "+alias.Of.String()+", so it is taken to be that")
+		warn(Target{Key: alias.Key}, WarnSameID, "has the id of "+alias.Of.String()+", and so counts as that instance")
 	}
 	for _, key := range d.World.UnknownKeys {
 		warn(Target{Key: key}, WarnUnknownKey, "is named in the options, but is neither desired nor observed")
@@ -65,7 +65,7 @@ func warningsOf(d *decide.Decisions) (all []Warning) {
 			warnOfVerdict(in, d.Holds.OfSlot(s), warn)
 		}
 		if s.Current != nil && s.Current.Record.Stale && d.Holds.OfSlot(s) == nil && isUnrecorded(s) {
-			warn(targetOf(s.Current.Target()), WarnUnrecorded, "is protected or retained only while it is in the spec, as its record does not say so")
+			warn(targetOf(s.Current.Target()), WarnUnrecorded, "has no record of its protection, which therefore ends when its key leaves the spec")
 		}
 	}
 	order := func(x, y Warning) int {

@@ -34,9 +34,9 @@ func ExamplePlan_Why() {
 	preview := must(p.Approved(p.Approvals()...))
 	fmt.Print(preview.Why(key("soft/app")))
 	// Output:
-	// held data/db: needs-approval: it holds data, and would be deleted: its binding to df/vm changes
-	//   would replace data/db: its binding to df/vm changes
-	//     because of replace df/vm: its binding to df/net changes
+	// held data/db: needs-approval: data/db stores data, and would be deleted: the binding to df/vm changes
+	//   would replace data/db: the binding to df/vm changes
+	//     because of replace df/vm: the binding to df/net changes
 	//     because of replace df/net: cidr: 1 → 2
 	//   remedy: approve delete-ltl2p34nv2wau44k
 	// update soft/app: 1 → 2
@@ -45,7 +45,7 @@ func ExamplePlan_Why() {
 }
 
 func TestAForeignHoldShowsWhatAdoptingWouldDo(t *testing.T) {
-	for want, value := range map[string]int{"adopting would replace it: 1 → 2": 2, "adopting would change nothing but its record": 1} {
+	for want, value := range map[string]int{"adopting would replace it: 1 → 2": 2, "adopting would change nothing but the record": 1} {
 		p := build(t, resources{res("df/a", value)}, instances{{Key: key("df/a"), ID: "1", Value: 1}}, owned)
 		assert.Contains(t, p.String(), want)
 		assert.Equal(t, p.Outcome(key("df/a")), p.Held()[0].Change.Outcome)
@@ -66,7 +66,7 @@ func TestAHoldInJSONHasItsChangeAndTheRoot(t *testing.T) {
 	p := mustPlan(t, plantest.Case{Previous: cascade(1), Desired: cascade(2)})
 	require.NoError(t, json.Unmarshal(must(p.MarshalJSON()), &document))
 	assert.JSONEq(t, `{"key": "data/db", "instance": "db-5", "outcome": "replace",
-		"reason": {"code": "rebound", "message": "its binding to df/vm changes", "cause": "df/vm"}}`, string(document.Held[0].Change))
+		"reason": {"code": "rebound", "message": "the binding to df/vm changes", "cause": "df/vm"}}`, string(document.Held[0].Change))
 	assert.JSONEq(t, `{"key": "df/net", "instance": "net-1", "outcome": "replace", "reason": {"code": "changed", "message": "cidr: 1 → 2",
 		"changes": [{"path": "cidr", "pointer": "/cidr", "from": 1, "to": 2, "impact": "replace"}]}}`, string(document.Held[0].RootChange))
 }
@@ -165,4 +165,25 @@ func TestGeneratedPlansExplainThemselves(t *testing.T) {
 		assert.Len(t, rules, int(schedule.Rules)-2, "all but early-deletes, which has no edges, and waves: %v", rules)
 		assert.Greater(t, longest, 3)
 	}
+}
+
+func TestRemediesInTheCallersWords(t *testing.T) {
+	spec := func(v int) resources {
+		return resources{res("data/a", v), res("data/b", v), res("soft/c", v, needs("uses data/b"))}
+	}
+	p := build(t, spec(2), made(build(t, spec(1), nil, owned)), owned)
+	tokens := p.Approvals()
+	reworded := p.WithRemedies(func(h plan.Hold) string { return "please " + h.Remedy }).WithRemedies(func(h plan.Hold) string { return h.Remedy + "!" })
+	remedies := func(p *plan.Plan) (all []string) {
+		for _, h := range p.Held() {
+			all = append(all, h.Remedy)
+			assert.NotNil(t, h.Change)
+		}
+		return all
+	}
+	a, b := "approve "+string(tokens[0]), "approve "+string(tokens[1])
+	assert.Equal(t, []string{"please " + a + "!", "please " + b + "!", "please " + b + "!"}, remedies(reworded))
+	assert.Equal(t, []string{"please " + b + "!", "please " + b + "!"}, remedies(must(reworded.Approved(tokens[0]))))
+	assert.Equal(t, []string{a, b, b}, remedies(p), "the first plan stays as it was")
+	assert.Equal(t, p.Compact(), reworded.Compact())
 }

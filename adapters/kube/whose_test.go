@@ -137,7 +137,7 @@ func TestAMemberOfAnApplySetIsNotAdopted(t *testing.T) {
 	const member = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {applyset.kubernetes.io/part-of: applyset-x-v1}}}`
 	held := build(t, newAdapter(t), parseAll(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}`), parseAll(t, member)).Held()
 	require.Len(t, held, 1)
-	assert.Equal(t, "ConfigMap/ns/c: foreign: it belongs to the ApplySet in its label applyset.kubernetes.io/part-of=applyset-x-v1", held[0].String())
+	assert.Equal(t, "ConfigMap/ns/c: foreign: ConfigMap/ns/c belongs to the ApplySet in its label applyset.kubernetes.io/part-of=applyset-x-v1", held[0].String())
 }
 
 func TestABareLabelDoesNotLetAnObjectBeReplaced(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/desired"
+	"github.com/reconplan/reconplan/examples/internal/remedy"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/saved"
@@ -59,8 +61,12 @@ func (d *decision) build() (err error) {
 	if d.tracker != nil {
 		d.snapshot = d.tracker.Overlay(d.snapshot, time.Now())
 	}
-	d.plan, err = d.set.planner.Build(d.set.spec, d.snapshot, d.options)
-	return d.set.located(err)
+	if d.plan, err = d.set.planner.Build(d.set.spec, d.snapshot, d.options); err != nil {
+		return d.set.located(err)
+	}
+	adopt := remedy.IfDesired(d.set.spec, func(desired.Key) string { return "--adopt" })
+	d.plan = d.plan.WithRemedies(remedy.Flags{Approve: remedy.Token, Adopt: adopt, AllowEmpty: "--allow-empty"}.Of)
+	return nil
 }
 
 // edit adds to an instance what the adapter cannot know.

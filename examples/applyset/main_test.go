@@ -80,7 +80,7 @@ func TestPlanOffline(t *testing.T) {
 		{"an object that is listed twice is one", []string{settings}, []string{liveSettings(ours), liveSettings(ours)}, nil, []string{"1 to update"}},
 		{"a create-only path is left", []string{settings}, []string{liveSettings(ours)}, []string{"--create-only", "ConfigMap=data.colour"}, []string{"1  stamp"}},
 		{"nobody's object needs --adopt", []string{settings}, []string{liveSettings("")}, nil, []string{"held", "For ConfigMap/default/settings, add --adopt"}},
-		{"a controller's object is held", []string{settings}, []string{liveSettings(controlled)}, []string{"--adopt"}, []string{"it is controlled by Pod/boss"}},
+		{"a controller's object is held", []string{settings}, []string{liveSettings(controlled)}, []string{"--adopt"}, []string{" is controlled by Pod/boss"}},
 		{"unless the manifest names that controller", []string{strings.Replace(settings, "name:", controlled+" name:", 1)}, []string{liveSettings(controlled)},
 			[]string{"--adopt"}, []string{"1  update"}},
 		{"a claim needs approval", []string{settings}, []string{claim}, []string{"--prune", "--name", "shop"}, []string{"For PersistentVolumeClaim/default/data, add --approve "}},

@@ -108,7 +108,7 @@ func leavesApplySet(s *story) {
 	s.kubectl("apply -f - --server-side --force-conflicts --prune --applyset theirs", settings, password)
 	out := s.try([]string{settings}, "--adopt", "--prune")
 	assert.Equal(s, 1, out.code)
-	assert.Contains(s, out.stdout, "it belongs to the ApplySet")
+	assert.Contains(s, out.stdout, " belongs to the ApplySet")
 	assert.Empty(s, s.takeWrites())
 
 	s.patch(settings, `{"metadata": {"labels": {"applyset.kubernetes.io/part-of": null}}}`)

@@ -38,7 +38,7 @@ type holdReport struct {
 	Approval plan.Approval `json:"approval,omitzero"`
 	// Flag lifts the hold.
 	Flag string `json:"flag,omitzero"`
-	// Remedy says what to do about a change that the server would refuse.
+	// Remedy says what to do where no flag helps.
 	Remedy string `json:"remedy,omitzero"`
 }
 
@@ -97,7 +97,9 @@ func holdReports(p *plan.Plan) []holdReport {
 			report.Flag = "--approve " + string(h.Approval)
 		case h.Code == plan.HoldForeign && h.Remedy != "":
 			report.Flag = "--adopt"
-		case h.Code == plan.HoldForbidden: // the other remedies speak of the library's options
+		case h.Code == plan.HoldEmptySpec:
+			report.Flag = "--allow-empty"
+		case h.Cause == nil:
 			report.Remedy = h.Remedy
 		}
 		holds = append(holds, report)

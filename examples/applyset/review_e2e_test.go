@@ -85,7 +85,7 @@ func refusesSavedPlan(s *story) {
 		assert.Contains(s, out.stderr, s.text(want))
 		assert.Empty(s, s.takeWrites())
 	}
-	refuses("update Secret/$NS/password: its desired value has changed", edited(next, "hunter3", "hunter4"), "--prune", "--plan", path)
+	refuses("update Secret/$NS/password: the desired value has changed", edited(next, "hunter3", "hunter4"), "--prune", "--plan", path)
 	refuses("create Job.batch/$NS/migrate", append(next, job), "--prune", "--plan", path)
 	refuses("damaged", next, "--prune", "--plan", file(s.T, text[:len(text)/2]))
 	refuses("damaged", next, "--prune", "--plan", file(s.T, strings.Replace(text, "green", "grey", 1)))

@@ -104,9 +104,9 @@ func TestOutput(t *testing.T) {
 2  stop    service/web[1]                       service/db is replaced
 3  stop    service/db[1]            after 1,2   image: "postgres:18" → "postgres:19"
 4  delete  service/db[1]            after 3     image: "postgres:18" → "postgres:19"
-5  rename  service/db[1]            after 4     it has a temporary name
-6  start   service/db[1]            after 5     it should be running
-7  await   service/db[1]            after 6     service/web needs it ready
+5  rename  service/db[1]            after 4     still under a temporary name
+6  start   service/db[1]            after 5     should be running
+7  await   service/db[1]            after 6     until ready, for service/web
 8  start   service/web[1]           after 7     service/db is replaced
 
 1 to restart, 1 to replace

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
+	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/examples/internal/commandkey"
 	"github.com/reconplan/reconplan/examples/internal/planfile"
+	"github.com/reconplan/reconplan/examples/internal/remedy"
 	"github.com/reconplan/reconplan/loop"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
@@ -71,7 +74,11 @@ func (r *reconciler) build(ctx context.Context, options plan.Options) (*plan.Pla
 		r.complain("warning", warning)
 	}
 	p, err := planner.Build(r.spec, snapshot, options)
-	return p, snapshot, err
+	if err != nil {
+		return nil, nil, err
+	}
+	adopt := remedy.IfDesired(r.spec, func(key desired.Key) string { return "--adopt " + key.String() })
+	return p.WithRemedies(remedy.Flags{Approve: remedy.Token, Adopt: adopt, AllowEmpty: "--allow-empty"}.Of), snapshot, nil
 }
 
 func (r *reconciler) plan(ctx context.Context) error {
@@ -143,13 +150,8 @@ func (r *reconciler) print(p *plan.Plan) error {
 		text += "\n" + p.Summary() + "\n"
 	}
 	for _, h := range p.Held() {
-		switch {
-		case h.Approval != "":
-			text += fmt.Sprintf("For %v, add --approve %s\n", h.Key, h.Approval)
-		case h.Code == plan.HoldForeign && h.Remedy != "":
-			text += fmt.Sprintf("For %v, add --adopt %[1]v\n", h.Key)
-		case h.Code == plan.HoldEmptySpec:
-			text += fmt.Sprintf("For %v, add --allow-empty\n", h.Key)
+		if (h.Cause == nil || h.Approval != "") && strings.HasPrefix(h.Remedy, "add --") { // again, as its own line may be long
+			text += fmt.Sprintf("For %v, %s\n", h.Key, h.Remedy)
 		}
 	}
 	_, err := io.WriteString(r.stdout, text)

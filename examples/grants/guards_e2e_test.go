@@ -56,8 +56,8 @@ func TestE2EWhatWasNotReviewedIsRefused(t *testing.T) {
 		byHand, undo     string
 		savedPlan, error string
 	}{
-		{edits: []string{"reviewed", "other"}, error: "update role/app: its desired value has changed"},
-		{edits: []string{"intern:", "intern: {superuser: true}"}, error: "create role/intern: its desired value has changed"},
+		{edits: []string{"reviewed", "other"}, error: "update role/app: the desired value has changed"},
+		{edits: []string{"intern:", "intern: {superuser: true}"}, error: "create role/intern: the desired value has changed"},
 		{edits: []string{"readers: [connect]", "readers: [all]"}, error: "update database-grant/shop/readers"},
 		{byHand: "ALTER ROLE readers CONNECTION LIMIT 9", undo: "ALTER ROLE readers CONNECTION LIMIT -1", error: "update role/readers: the live value has changed"},
 		{byHand: "CREATE ROLE intern", undo: "DROP ROLE intern", error: "create role/intern"},
@@ -138,8 +138,8 @@ func TestE2EWhy(t *testing.T) {
 	s := startShop(t)
 	s.byHand("CREATE DATABASE shop")
 	assert.Contains(t, s.grants(0, "why", "schema/shop/orders"), `
-held schema/shop/orders: blocked: it needs database/shop, which must wait
-  because database/shop: foreign: it has no owner
+held schema/shop/orders: blocked: schema/shop/orders needs database/shop, which must wait
+  because database/shop: foreign: database/shop has no owner
 `[1:])
 	assert.Contains(t, s.grants(0, "why", "schema/shop/orders", "--adopt", "database/shop"), "schema/shop/orders needs database/shop (needs-first)")
 	assert.Contains(t, s.grants(1, "why", "role/ap"), "role/ap is neither in")

@@ -54,7 +54,7 @@ func TestE2ETenant(t *testing.T) {
 		var told eventsv1.EventList
 		require.NoError(c, server.Client.List(t.Context(), &told, client.InNamespace(home)))
 		i := slices.IndexFunc(told.Items, func(e eventsv1.Event) bool {
-			return strings.Contains(e.Note, "it holds ServiceAccount/shared/stranger")
+			return strings.Contains(e.Note, "ServiceAccount/shared/stranger is inside")
 		})
 		require.GreaterOrEqual(c, i, 0)
 		_, token, _ = strings.Cut(told.Items[i].Note, controller.ApproveAnnotation+"=")

@@ -78,6 +78,7 @@ var mayImport = map[string][]string{
 	"internal/flat":     nil,
 	"internal/repotest": nil,
 	"internal/golden":   nil,
+	"internal/manual":   nil,
 	"internal/graph":    {"internal/flat"},
 	"internal/catalog":  {"internal/graph"},
 	"diff":              {"internal/value", "internal/sealed", "internal/text"},

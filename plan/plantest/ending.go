@@ -249,7 +249,7 @@ func (e *ending) traits(in *observe.Instance) [6]string {
 	return [...]string{
 		phase, health, either(in.Temporary, "under a temporary name", "under its own name"),
 		cmp.Or(strings.Join(slices.Compact(links), " and "), "linked to nothing"),
-		fmt.Sprintf("the holder of %q", claims),
+		fmt.Sprintf("the claimant of %q", claims),
 		fmt.Sprintf("owned by %q", ownerOf(in)),
 	}
 }

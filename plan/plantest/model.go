@@ -322,10 +322,10 @@ func (m *model) delete(o *object) error {
 		return errors.New("it is running")
 	}
 	for _, t := range [...]term{named(byLinkedID, o.ID), {byLinkedKey, o.Key}} {
-		for _, holder := range m.candidates(t) {
-			for _, l := range holder.Links {
-				if holder != o && l.Link != desired.Uses && m.resolve(l) == o {
-					return fmt.Errorf("%s is still %v to it", describe(holder), l.Link)
+		for _, dependent := range m.candidates(t) {
+			for _, l := range dependent.Links {
+				if dependent != o && l.Link != desired.Uses && m.resolve(l) == o {
+					return fmt.Errorf("%s is still %v to it", describe(dependent), l.Link)
 				}
 			}
 		}

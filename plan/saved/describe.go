@@ -44,10 +44,14 @@ func describe(p *plan.Plan, s sealer, ignoreVersions bool) *file {
 	}
 	slices.Sort(f.Approvals)
 	for _, h := range p.Held() {
-		if f.Held = append(f.Held, place{h.Key, h.Ordinal}); h.Approval != "" {
-			hidden = append(hidden, "approve "+string(h.Approval), "it needs approval")
-		}
+		f.Held = append(f.Held, place{h.Key, h.Ordinal})
 	}
+	p = p.WithRemedies(func(h plan.Hold) string {
+		if h.Approval != "" {
+			return "needs approval"
+		}
+		return h.Remedy
+	})
 	f.Text = strings.Split(strings.TrimSuffix(strings.NewReplacer(hidden...).Replace(p.String()), "\n"), "\n")
 
 	names := make([]string, 0, p.Len()) // that do not depend on ids

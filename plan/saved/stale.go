@@ -34,7 +34,7 @@ type Move struct {
 	Part    Part
 }
 
-// String returns one line, as in "update role/app: its desired value has changed".
+// String returns one line, as in "update role/app: the desired value has changed".
 func (m Move) String() string {
 	sentence := cmp.Or(sentences[m.Part], "its "+text.Line(string(m.Part))+" has changed")
 	if m.Action == 0 {
@@ -69,7 +69,7 @@ var sentences = map[Part]string{
 	Dropped:     "it was reviewed, and is no longer planned as it was",
 	Instance:    "it is for another instance now",
 	Version:     "the instance has been written to since",
-	Value:       "its desired value has changed",
+	Value:       "the desired value has changed",
 	Output:      "an output that it takes has moved",
 	Content:     "content that it tracks has changed",
 	Live:        "the live value has changed",

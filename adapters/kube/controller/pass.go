@@ -167,10 +167,12 @@ func (p *pass) build(overlay func(*observe.Snapshot) *observe.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if p.plan, err = planner.Build(spec, overlay(p.snapshot), p.planOptions()); err != nil || !p.isTeardown() {
+	if p.plan, err = planner.Build(spec, overlay(p.snapshot), p.planOptions()); err != nil {
 		return err
 	}
-	p.plan, err = p.approveWhatIsCollected(p.plan)
+	if p.plan = p.plan.WithRemedies(remedyOf); p.isTeardown() {
+		p.plan, err = p.approveWhatIsCollected(p.plan)
+	}
 	return err
 }
 

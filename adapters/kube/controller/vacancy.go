@@ -29,9 +29,9 @@ func (r *reconciler) approveWhatIsVacant(ctx context.Context, p *pass) (err erro
 		occupant, err := r.firstOccupant(ctx, p, h.Key)
 		switch {
 		case err != nil:
-			p.occupants[h.Key] = "what it holds cannot be listed: " + err.Error()
+			p.occupants[h.Key] = "the objects inside cannot be listed: " + err.Error()
 		case occupant != "":
-			p.occupants[h.Key] = "it holds " + occupant
+			p.occupants[h.Key] = occupant + " is inside"
 		default:
 			tokens = append(tokens, h.Approval)
 		}

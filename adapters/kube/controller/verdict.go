@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reconplan/reconplan/adapters/kube"
 	"github.com/reconplan/reconplan/desired"
@@ -43,10 +44,14 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 		if _, known := reports[key]; known {
 			return
 		}
-		if reports[key] = (ChildReport{Key: key, Stalled: stalledFor != "", Message: message}); stalledFor != "" {
-			v.troubles = append(v.troubles, trouble{key, stalledFor, key.String() + ": " + message})
+		reports[key] = ChildReport{Key: key, Stalled: stalledFor != "", Message: message}
+		if !strings.HasPrefix(message, key.String()+" ") {
+			message = key.String() + ": " + message
+		}
+		if stalledFor != "" {
+			v.troubles = append(v.troubles, trouble{key, stalledFor, message})
 		} else {
-			v.waits = append(v.waits, key.String()+": "+message)
+			v.waits = append(v.waits, message)
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(failures), desired.Key.Compare) {
@@ -68,14 +73,14 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 	}
 	for op := range p.plan.Operations() {
 		if op.Action != plan.Await && op.Action != plan.Join {
-			note(objectKeyOf(op.Target), "", "it is being brought in line")
+			note(objectKeyOf(op.Target), "", "being written")
 		} else if op.Until == plan.UntilGone || op.Until == plan.UntilSeen {
-			note(objectKeyOf(op.Target), "", "a change to it is under way")
+			note(objectKeyOf(op.Target), "", "a change is under way")
 		}
 	}
 	for _, child := range p.children.children {
 		if status := child.liveStatus(); status.Health != observe.Ready {
-			note(child.key, map[bool]string{true: "Failed"}[status.Failed], cmp.Or(status.Message, "it is not ready"))
+			note(child.key, map[bool]string{true: "Failed"}[status.Failed], cmp.Or(status.Message, "not ready"))
 		}
 		report, noted := reports[child.key]
 		if !noted {
@@ -91,7 +96,7 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 
 func (c *Child) liveStatus() kube.Status {
 	if c.live == nil {
-		return kube.Status{Message: "it does not exist yet"}
+		return kube.Status{Message: "not created yet"}
 	}
 	status := c.status()
 	if health := c.pass.instances[c.key].Health; health != status.Health && c.set != nil { // as Set.Observe says
@@ -100,19 +105,35 @@ func (c *Child) liveStatus() kube.Status {
 	return status
 }
 
-// describeHold returns the reason for which a hold stalls its owner, if it does, and what to say of it.
-func describeHold(h plan.Hold) (reason, message string) {
+// remedyOf words the remedy of a hold for the controller's users, who have no plan.Options.
+func remedyOf(h plan.Hold) string {
 	switch {
 	case h.Approval != "":
-		return "NeedsApproval", fmt.Sprintf("%s; to allow that, annotate the owner with %s=%s", h.Message, ApproveAnnotation, h.Approval)
-	case h.Code == plan.HoldLeft && h.InstanceID != "":
-		return "", "it is pruned once it has ended"
-	case h.Cause != nil || h.Transient || h.Code == plan.HoldLeft || h.Code == plan.HoldNotObserved:
-		return "", h.Message
-	case h.Code == plan.HoldUnavailable && h.Change == nil:
-		return "MissingInput", "it is an input, and does not exist"
-	case h.Code == plan.HoldForeign:
-		return "NameTaken", "an object of that name exists, and " + h.Message
+		return fmt.Sprintf("annotate the owner with %s=%s", ApproveAnnotation, h.Approval)
+	case h.Code == plan.HoldForeign && h.Remedy != "":
+		return "remove that object, or have the controller adopt it"
+	case strings.Contains(h.Remedy, "Options."):
+		return ""
 	}
-	return "Held", h.Message
+	return h.Remedy
+}
+
+// describeHold returns the reason for which a hold stalls its owner, if it does, and what to say of it.
+func describeHold(h plan.Hold) (reason, message string) {
+	switch message = h.Message; {
+	case h.Approval != "":
+		return "NeedsApproval", message + "; to allow that, " + h.Remedy
+	case h.Code == plan.HoldLeft && h.InstanceID != "":
+		return "", "the Job is pruned once it has ended"
+	case h.Cause != nil || h.Transient || h.Code == plan.HoldLeft || h.Code == plan.HoldNotObserved:
+		return "", message
+	case h.Code == plan.HoldUnavailable && h.Change == nil:
+		return "MissingInput", "this input does not exist"
+	case h.Code == plan.HoldForeign:
+		reason, message = "NameTaken", message+", so its name is taken"
+	}
+	if h.Remedy != "" {
+		message += "; to go ahead, " + h.Remedy
+	}
+	return cmp.Or(reason, "Held"), message
 }

@@ -63,14 +63,14 @@ const (
 	NeedHasNoInstance
 	NeedHasNoReplica
 	NeedStaysStopped
-	HolderStays
-	HolderIsHeld
+	DependentStays
+	DependentIsHeld
 	BoundInCircle
 	CannotStop
 	CannotStopWhileHeld
 	TrackerIsHeld
 	ClaimTaken
-	ClaimHolderIsHeld
+	ClaimantIsHeld
 	ClaimsInCircle
 	PutIsHeld
 	EarlierWaveIsHeld

@@ -126,7 +126,7 @@ func (d *Decisions) compareCandidates(x, y *Instance) int {
 }
 
 func (d *Decisions) isInUse(in *Instance) bool {
-	return in.Taken || len(d.World.Holders(in.Instance)) > 0
+	return in.Taken || len(d.World.Dependents(in.Instance)) > 0
 }
 
 // keep makes an instance that exists the current one of its slot.

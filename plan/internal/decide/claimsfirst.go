@@ -40,7 +40,7 @@ func (d *Decisions) NewClaims(s *Slot) (claims []string) {
 		wanted = g.Resource.Claims // it is yet to get its new ordinal
 	}
 	for _, claim := range wanted {
-		if !slices.ContainsFunc(d.World.Claimants(claim), func(holder *facts.Instance) bool { return holder.Seen == in.Seen }) {
+		if !slices.ContainsFunc(d.World.Claimants(claim), func(claimant *facts.Instance) bool { return claimant.Seen == in.Seen }) {
 			claims = append(claims, claim)
 		}
 	}
@@ -63,13 +63,13 @@ func (r *restrainer) holdClaimTakers() {
 			} else {
 				takers[claim] = s
 			}
-			for holder := range r.Claimants(claim) {
-				if holder.When == Early || r.givesUp(holder, claim) {
-					r.waiters[holder] = append(r.waiters[holder], s)
+			for claimant := range r.Claimants(claim) {
+				if claimant.When == Early || r.givesUp(claimant, claim) {
+					r.waiters[claimant] = append(r.waiters[claimant], s)
 					continue
 				}
-				h := r.newHold(cause.ClaimTaken, s.Target()).about(holder.Target()).with(claim)
-				if why := r.Of(holder); why != nil && !why.Quiet {
+				h := r.newHold(cause.ClaimTaken, s.Target()).about(claimant.Target()).with(claim)
+				if why := r.Of(claimant); why != nil && !why.Quiet {
 					h.following(why)
 				}
 				r.holdTaker(s, h)
@@ -104,6 +104,6 @@ func (r *restrainer) holdTaker(s *Slot, h *Hold) {
 // holdClaimWaiters holds whoever waits for a claim of an instance that is held.
 func (r *restrainer) holdClaimWaiters(in *Instance, h *Hold) {
 	for _, s := range r.waiters[in] {
-		r.holdSlot(s, r.newHold(cause.ClaimHolderIsHeld, s.Target()).about(in.Target()).following(h))
+		r.holdSlot(s, r.newHold(cause.ClaimantIsHeld, s.Target()).about(in.Target()).following(h))
 	}
 }

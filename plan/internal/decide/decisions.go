@@ -101,7 +101,7 @@ type When uint8
 
 // The times. See rule 4 in docs/ordering.md.
 const (
-	IfUnused When = iota + 1 // late, best effort, and only if it has no holder
+	IfUnused When = iota + 1 // late, best effort, and only if it has no dependent
 	Late                     // no put waits for that
 	ForRoom                  // after its successor is in place; the next extra replica waits for the deletion
 	Early                    // before puts

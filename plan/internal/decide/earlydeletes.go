@@ -29,7 +29,7 @@ func (d *Decisions) advance() {
 			}
 		}
 	}
-	a.passOnToHolders()
+	a.passOnToDependents()
 	if a.tookAlong {
 		a.nameRebound()
 	}
@@ -37,7 +37,7 @@ func (d *Decisions) advance() {
 
 type advancer struct {
 	*Decisions
-	queue     []*Instance // brought forward, and their holders not yet
+	queue     []*Instance // brought forward, and their dependents not yet
 	tookAlong bool
 }
 
@@ -57,15 +57,15 @@ func (a *advancer) clearTheWay(s *Slot) {
 		}
 	}
 	for _, claim := range a.NewClaims(s) {
-		for holder := range a.Claimants(claim) {
-			if holder.Goes() {
-				a.bringForward(holder, Early)
+		for claimant := range a.Claimants(claim) {
+			if claimant.Goes() {
+				a.bringForward(claimant, Early)
 			}
 		}
 	}
 }
 
-func (a *advancer) passOnToHolders() {
+func (a *advancer) passOnToDependents() {
 	for ; len(a.queue) > 0; a.queue = a.queue[1:] {
 		in := a.queue[0]
 		if s := in.Slot; in.When == Early && !in.Temporary && s != nil && s.createsFirst() {
@@ -74,12 +74,12 @@ func (a *advancer) passOnToHolders() {
 			}
 			a.clearTheWay(s)
 		}
-		for _, h := range a.World.Holders(in.Instance) {
-			switch holder := &a.Instances[h.Index]; {
-			case holder.Goes() && (h.Sort == desired.Bound || holder.Slot == nil || holder.Terminating):
-				a.bringForward(holder, Early)
-			case h.Sort == desired.Bound && holder.Fate == Serves && holder.Slot != nil && a.Holds.OfSlot(holder.Slot) == nil:
-				a.takeAlong(holder)
+		for _, h := range a.World.Dependents(in.Instance) {
+			switch dependent := &a.Instances[h.Index]; {
+			case dependent.Goes() && (h.Sort == desired.Bound || dependent.Slot == nil || dependent.Terminating):
+				a.bringForward(dependent, Early)
+			case h.Sort == desired.Bound && dependent.Fate == Serves && dependent.Slot != nil && a.Holds.OfSlot(dependent.Slot) == nil:
+				a.takeAlong(dependent)
 			}
 		}
 	}

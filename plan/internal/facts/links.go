@@ -39,19 +39,19 @@ func linksTo(links []Link, group int32) []Link {
 	return links[start:end]
 }
 
-// A Holder is an instance, by its index, that is bound or attached to another.
-type Holder struct {
+// A Dependent is an instance, by its index, that is bound or attached to another.
+type Dependent struct {
 	Index int32
 	Sort  desired.Link
 }
 
-// Holders returns the holders of an instance.
-func (w *World) Holders(in *Instance) []Holder {
-	return w.holders.Get(func() graph.Lists[Holder] {
-		return graph.Gather(len(w.Instances), func(yield func(int32, Holder) bool) {
+// Dependents returns the dependents of an instance.
+func (w *World) Dependents(in *Instance) []Dependent {
+	return w.dependents.Get(func() graph.Lists[Dependent] {
+		return graph.Gather(len(w.Instances), func(yield func(int32, Dependent) bool) {
 			for from := range flat.Each(w.Instances) {
 				for _, l := range from.Links {
-					if l.To != NoInstance && !yield(l.To, Holder{from.Index, l.Sort}) {
+					if l.To != NoInstance && !yield(l.To, Dependent{from.Index, l.Sort}) {
 						return
 					}
 				}

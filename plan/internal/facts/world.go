@@ -69,10 +69,10 @@ type World struct {
 	issued      map[catalog.Address][]*observe.Issued
 	contents    contents
 
-	holders   flat.Lazy[graph.Lists[Holder]]
-	claimants flat.Lazy[map[string][]*Instance]
-	lineages  flat.Lazy[[]string]
-	sharedIDs flat.Lazy[[][]int32]
+	dependents flat.Lazy[graph.Lists[Dependent]]
+	claimants  flat.Lazy[map[string][]*Instance]
+	lineages   flat.Lazy[[]string]
+	sharedIDs  flat.Lazy[[][]int32]
 }
 
 // Gather returns the facts. The error is that of a spec which does not suit its

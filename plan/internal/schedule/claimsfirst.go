@@ -13,11 +13,11 @@ func (s *scheduler) claimsFirst() {
 			continue
 		}
 		for _, claim := range s.NewClaims(slot) {
-			for holder := range s.Claimants(claim) {
-				if holder.Goes() {
-					s.before(s.gone(holder), s.putsOf(slot).take, ClaimsFirst, required)
+			for claimant := range s.Claimants(claim) {
+				if claimant.Goes() {
+					s.before(s.gone(claimant), s.putsOf(slot).take, ClaimsFirst, required)
 				} else {
-					s.before(s.of(holder).written, s.putsOf(slot).take, ClaimsFirst, ifClaimIsFree)
+					s.before(s.of(claimant).written, s.putsOf(slot).take, ClaimsFirst, ifClaimIsFree)
 				}
 			}
 		}

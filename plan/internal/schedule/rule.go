@@ -15,7 +15,7 @@ type Rule uint8
 const (
 	OneAtATime Rule = iota
 	NeedsFirst
-	HoldersFirst
+	DependentsFirst
 	Replacement
 	EarlyDeletes // it has no edges of its own
 	RestartLinks
@@ -44,10 +44,10 @@ const (
 	ifWithinBudget
 
 	// On a cycle, the edge is dropped; the weakest first.
-	preferSwap    // a swap creates before it stops the old instance
-	preferHolders // what uses an instance goes before it does
-	preferRunning // an instance runs until its holders are gone
-	preferLast    // prunes, surplus replicas and old content
+	preferSwap       // a swap creates before it stops the old instance
+	preferDependents // what uses an instance goes before it does
+	preferRunning    // an instance runs until its dependents are gone
+	preferLast       // prunes, surplus replicas and old content
 	preferWaves
 
 	strengths // one more than the weakest

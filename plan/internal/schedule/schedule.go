@@ -51,7 +51,7 @@ func Build(d *decide.Decisions) (*Graph, decide.Conflicts, error) {
 func (s *scheduler) build() (*Graph, decide.Conflicts, error) {
 	s.expand()
 	s.needsFirst()
-	s.holdersFirst()
+	s.dependentsFirst()
 	s.replacements()
 	s.oldContentLast()
 	s.claimsFirst()

@@ -19,11 +19,11 @@ type ties uint8
 
 const (
 	uses     ties = 1 << iota // a need or a link, of any sort
-	holds                     // a binding, an attachment, a restart link, or any link with an id
+	binds                     // a binding, an attachment, a restart link, or any link with an id
 	tracks                    // its content or its outputs
 	inherits                  // it is a former key
 
-	everyTie = uses | holds | tracks | inherits
+	everyTie = uses | binds | tracks | inherits
 )
 
 // A pointer is one tie to a key.
@@ -46,7 +46,7 @@ func (s *Store) pointersOf(e *contents, p *pointers) *pointers {
 	for n := range needsOf(e.resource) {
 		p.keys, p.needs = append(p.keys, pointer{n.On, uses}), append(p.needs, n.On)
 		if n.Link != desired.Uses || n.Restart {
-			p.keys = append(p.keys, pointer{n.On, holds})
+			p.keys = append(p.keys, pointer{n.On, binds})
 		}
 		if n.Content || n.Input != nil {
 			p.keys = append(p.keys, pointer{n.On, tracks})
@@ -78,7 +78,7 @@ func (s *Store) pointersOf(e *contents, p *pointers) *pointers {
 func (p *pointers) addLinks(links []observe.Link) {
 	for _, l := range links {
 		if p.keys = append(p.keys, pointer{l.On, uses}); l.Link != desired.Uses || l.ID != "" {
-			p.keys = append(p.keys, pointer{l.On, holds})
+			p.keys = append(p.keys, pointer{l.On, binds})
 		}
 		if l.ID != "" {
 			p.named = append(p.named, l)

@@ -69,7 +69,7 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 	restless, marked := false, false
 	for s := range flat.Each(g.Slots) {
 		if h := result.Holds.OfSlot(s); h != nil && (!h.Quiet || h.Cause == cause.ExternalMissing) {
-			concerns(h.Cause == cause.ExternalMissing, everyTie, HoldersOfDisturbed)
+			concerns(h.Cause == cause.ExternalMissing, everyTie, DependentsOfDisturbed)
 			effects |= held
 		}
 	}
@@ -86,7 +86,7 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 	isEmptySet := g.Set != nil && (g.Size() == 0 || len(g.Instances) == 0)
 
 	concerns(n.busy || restless || p.sharesAnID(e), 0, NotAtRest)
-	concerns(effects&(disturbed|held) != 0, holds, HoldersOfDisturbed)
+	concerns(effects&(disturbed|held) != 0, binds, DependentsOfDisturbed)
 	concerns(n.busy && g.Resource == nil, everyTie, UsersOfPruned)
 	concerns(n.busy, tracks, TrackersOfBusy)
 	concerns(marked || isEmptySet && p.isTracked(e), tracks, DependsOnAllTrackers)

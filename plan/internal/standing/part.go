@@ -120,7 +120,7 @@ func (p *part) addTargets(e *entry) {
 	for _, id := range own.ids {
 		for other := range p.byID.of(id) {
 			if other != e {
-				p.openReferrers(other, holds, SameID)
+				p.openReferrers(other, binds, SameID)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ const (
 	// Before the stages run.
 	Edited               // its resource or its instances
 	TrackersOfEdited     // they have its content or its outputs, directly or not
-	HoldersOfReshaped    // it has other instances, or another mode or size
+	DependentsOfReshaped // it has other instances, or another mode or size
 	ReferrersOfNewOrGone // it has joined or left the spec, or a resource's former keys
 	IssuedTo             // a write to it is unseen, or was
 	NamedByOptions       // now, or in the last plan
@@ -27,14 +27,14 @@ const (
 	AnyWanted // so that the spec does not pass for empty
 
 	// After the stages have run.
-	NotAtRest            // it has a step, a hold, a warning or a terminating instance
-	HoldersOfDisturbed   // an instance of it is made, goes or is held
-	UsersOfPruned        // it is to go, and is not in the spec
-	TrackersOfBusy       // it has a step or a hold
-	Astray               // a link of it has an id that is not under the key that it names
-	DependsOnAllTrackers // its record has a mark for them, or it is an empty set with content
-	Paths                // it lies between two keys that are not at rest, which also gives their order
-	Lineages             // a token rests on it
+	NotAtRest             // it has a step, a hold, a warning or a terminating instance
+	DependentsOfDisturbed // an instance of it is made, goes or is held
+	UsersOfPruned         // it is to go, and is not in the spec
+	TrackersOfBusy        // it has a step or a hold
+	Astray                // a link of it has an id that is not under the key that it names
+	DependsOnAllTrackers  // its record has a mark for them, or it is an empty set with content
+	Paths                 // it lies between two keys that are not at rest, which also gives their order
+	Lineages              // a token rests on it
 
 	// Rules is one more than the last rule.
 	Rules

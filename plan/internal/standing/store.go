@@ -142,7 +142,7 @@ func (s *Store) setResource(key desired.Key, r *desired.Resource) {
 			}
 		}
 	case was.Mode != r.Mode || was.Leave != r.Leave || was.Replicas != r.Replicas:
-		s.keepOpen(e, holds, HoldersOfReshaped)
+		s.keepOpen(e, binds, DependentsOfReshaped)
 	}
 }
 
@@ -159,13 +159,13 @@ func (s *Store) Observe(key desired.Key, instances []observe.Instance) {
 		return
 	}
 	e := s.edit(key)
-	if !slices.EqualFunc(e.instances, instances, isSameToHolders) {
-		s.keepOpen(e, holds, HoldersOfReshaped)
+	if !slices.EqualFunc(e.instances, instances, isSameToDependents) {
+		s.keepOpen(e, binds, DependentsOfReshaped)
 	}
 	e.instances = instances
 }
 
-func isSameToHolders(a, b observe.Instance) bool {
+func isSameToDependents(a, b observe.Instance) bool {
 	return a.ID == b.ID && a.Ordinal == b.Ordinal && a.Temporary == b.Temporary && (a.Phase == observe.Terminating) == (b.Phase == observe.Terminating)
 }
 
@@ -202,9 +202,9 @@ func (s *Store) SetIssued(writes []observe.Issued) {
 
 func (s *Store) openIssued() {
 	for _, w := range s.issued {
-		s.keepOpen(s.entry(w.Key), holds|tracks, IssuedTo)
+		s.keepOpen(s.entry(w.Key), binds|tracks, IssuedTo)
 		for e := range s.byID.of(w.ID) {
-			s.keepOpen(e, holds|tracks, IssuedTo)
+			s.keepOpen(e, binds|tracks, IssuedTo)
 		}
 	}
 }
@@ -213,7 +213,7 @@ func (s *Store) openIssued() {
 func (s *Store) setOptions(o facts.Options) {
 	for _, side := range [...]*facts.Options{&s.options, &o} {
 		for _, key := range slices.AppendSeq(slices.Clip(side.AdoptKeys), maps.Keys(side.Policies)) {
-			s.keepOpen(s.entry(key), holds|tracks, NamedByOptions)
+			s.keepOpen(s.entry(key), binds|tracks, NamedByOptions)
 		}
 	}
 	was := s.options

@@ -10,10 +10,10 @@ import (
 	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
-// Rule 2, Holders first: whatever is linked to an instance is gone, or lets go,
+// Rule 2, Dependents first: whatever is linked to an instance is gone, or lets go,
 // before that is deleted.
 
-func (s *scheduler) holdersFirst() {
+func (s *scheduler) dependentsFirst() {
 	var unused []stepID // for each group, the join after which nothing uses it
 	for in := range flat.Each(s.Instances) {
 		if catalog.Due(int(in.ID), len(s.Instances)) && unused != nil {
@@ -34,34 +34,34 @@ func (s *scheduler) holdersFirst() {
 				unused[l.Group] = s.beforeDeletes(&s.Groups[l.Group])
 			}
 			if unused[l.Group] != 0 {
-				s.before(s.lettingGo(in), unused[l.Group], HoldersFirst, preferHolders)
+				s.before(s.lettingGo(in), unused[l.Group], DependentsFirst, preferDependents)
 			}
 		}
 	}
 }
 
 // releaseBeforeDelete orders the end of a binding or an attachment.
-func (s *scheduler) releaseBeforeDelete(holder *decide.Instance, l *facts.Link) {
+func (s *scheduler) releaseBeforeDelete(dependent *decide.Instance, l *facts.Link) {
 	switch peer := s.Peer(l); {
 	case peer == nil || !peer.Goes():
-	case peer.Terminating: // it may be waiting for its holders
+	case peer.Terminating: // it may be waiting for its dependents
 		if s.Undone(l) {
-			s.before(s.detaches[l], s.gone(peer), HoldersFirst, required)
-		} else if holder.Deleted() {
-			s.before(s.gone(holder), s.gone(peer), HoldersFirst, preferHolders)
+			s.before(s.detaches[l], s.gone(peer), DependentsFirst, required)
+		} else if dependent.Deleted() {
+			s.before(s.gone(dependent), s.gone(peer), DependentsFirst, preferDependents)
 		}
 	case s.Undone(l):
 		s.beforeDelete(s.detaches[l], peer)
 	default:
-		s.beforeDelete(s.gone(holder), peer)
+		s.beforeDelete(s.gone(dependent), peer)
 	}
 }
 
 // beforeDelete has a step come before an instance's delete and, where it can, before its stop.
 func (s *scheduler) beforeDelete(first stepID, in *decide.Instance) {
 	q := s.of(in)
-	if s.before(first, q.remove, HoldersFirst, required); !q.paused {
-		s.before(first, q.stop, HoldersFirst, preferRunning)
+	if s.before(first, q.remove, DependentsFirst, required); !q.paused {
+		s.before(first, q.stop, DependentsFirst, preferRunning)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/reconplan/reconplan/plan/internal/facts"
 )
 
-// Rule 2, Holders first: an instance is deleted only once its holders have gone
+// Rule 2, Dependents first: an instance is deleted only once its dependents have gone
 // or let go. If one of them does neither, the deletion is held.
 
 // keepWhatItHolds holds the deletion of all that an instance stays linked to.
@@ -50,21 +50,21 @@ func (r *restrainer) keepWhatItUses(in *Instance, l *facts.Link) {
 	}
 }
 
-// keepFor holds the deletion of an instance for the sake of a holder.
-func (r *restrainer) keepFor(holder, in *Instance, link desired.Link) {
+// keepFor holds the deletion of an instance for the sake of a dependent.
+func (r *restrainer) keepFor(dependent, in *Instance, link desired.Link) {
 	if !in.Deleted() || r.OfDeletion(in) != nil {
 		return
 	}
-	h := r.newHold(cause.HolderStays, in.Target()).about(holder.Target())
-	switch why := r.Of(holder); {
+	h := r.newHold(cause.DependentStays, in.Target()).about(dependent.Target())
+	switch why := r.Of(dependent); {
 	case why == nil:
 	case !why.Quiet && !why.Cause.IsForeign():
-		h.following(why).Cause = cause.HolderIsHeld
+		h.following(why).Cause = cause.DependentIsHeld
 	case why.Cause.IsLeft():
 		h.following(why)
 	}
-	if h.Link, h.Retained = link, holder.Fate == Forgotten; h.Retained {
-		r.instances.Edit(holder.ID).keepsRecord = true
+	if h.Link, h.Retained = link, dependent.Fate == Forgotten; h.Retained {
+		r.instances.Edit(dependent.ID).keepsRecord = true
 	}
 	r.holdDeletion(in, h)
 }
