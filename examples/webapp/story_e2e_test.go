@@ -154,8 +154,10 @@ func troubles(t *testing.T, s *stage) {
 
 	s.Edit(t, app, func() { app.Spec.Replicas, app.Spec.MaxReplicas = 5, 2 })
 	s.condition(app, "Stalled", "Refused: HorizontalPodAutoscaler")
-	s.operator.Poke(t, app)
+	s.operator.Poke(t, get(s, app, service(app)))
 	assert.Equal(t, []string{"apply horizontalpodautoscalers/shop"}, s.childWrites(), "a refusal is not tried again")
+	s.operator.Poke(t, app)
+	assert.Equal(t, []string{"apply horizontalpodautoscalers/shop"}, s.childWrites(), "until the owner is annotated")
 	assert.Zero(t, s.operator.Failures(t))
 	s.Edit(t, app, func() { app.Spec.MaxReplicas = 6 })
 	get(s, app, autoscaler(app))

@@ -28,7 +28,7 @@ type Child struct {
 	set         *Set
 	readiness   func(live client.Object) kube.Status
 
-	adopts, runsOnce, protected bool
+	adopts, runsOnce, protected, generates bool
 
 	waitsFor string // why its value is not known yet
 	fault    error
@@ -42,9 +42,9 @@ func (c *Child) After(others ...Source) *Child {
 }
 
 // Wait leaves the child as it is, or not made, as its value is not known yet. What needs it waits too, and the
-// owner's status gives the reason.
+// owner's status gives the reason. Meanwhile nothing is pruned, unless every child exists.
 func (c *Child) Wait(reason string) *Child {
-	c.waitsFor = cmp.Or(reason, "it waits")
+	c.waitsFor = cmp.Or(reason, "waiting")
 	return c
 }
 
@@ -58,11 +58,16 @@ func (c *Child) isOurs() bool {
 	if c.live == nil || c.live.GetDeletionTimestamp() != nil {
 		return false
 	}
-	snapshot, _ := c.pass.adapter.Snapshot(kube.Listing{Owner: c.pass.identity, Objects: []kube.Object{c.live}}) // with an error it is empty
+	_, ours := c.pass.instanceOf(c.live)
+	return ours
+}
+
+func (p *pass) instanceOf(obj client.Object) (_ observe.Instance, ours bool) {
+	snapshot, _ := p.adapter.Snapshot(kube.Listing{Owner: p.identity, Objects: []kube.Object{obj}}) // with an error it is empty
 	for in := range snapshot.All() {
-		return in.Owner == c.pass.identity.Name && cmp.Or(in.Controller, in.Owner) == in.Owner
+		return in, in.Owner == p.identity.Name && cmp.Or(in.Controller, in.Owner) == in.Owner
 	}
-	return false
+	return observe.Instance{}, false
 }
 
 func (c *Child) status() kube.Status {
@@ -76,7 +81,7 @@ func (c *Child) status() kube.Status {
 // object, which it must not change. If that has an observedGeneration, compare it with the generation.
 func ReadyWhen[T client.Object](c *Child, ready func(live T) bool) *Child {
 	c.readiness = func(live client.Object) (status kube.Status) {
-		status = kube.Status{Health: observe.NotReady, Message: "it is not ready by its own rule"}
+		status = kube.Status{Health: observe.NotReady, Message: "not ready by its own rule"}
 		if err := guard(func() error {
 			typed, err := as[T](live)
 			if err == nil && ready(typed) {
@@ -97,7 +102,8 @@ func (c *Child) Adopt() *Child {
 	return c
 }
 
-// Protect has the child's replacement and its pruning wait for approval: see [ApproveAnnotation].
+// Protect has the child's replacement and its pruning wait for approval: see [ApproveAnnotation]. That does
+// not keep it when the owner is deleted, as the garbage collector asks nobody: use a keep annotation for that.
 func (c *Child) Protect() *Child {
 	c.protected = true
 	return c
@@ -113,7 +119,7 @@ func (c *Child) RunOnce() *Child {
 		return c
 	}
 	if object.Get(contentOf(c.desired), "spec", "ttlSecondsAfterFinished") != nil {
-		c.fault = errors.New("it is to run once, but would be made again after its ttlSecondsAfterFinished; remove that field")
+		c.fault = errors.New("a Job that is to run once would be made again after its ttlSecondsAfterFinished; remove that field")
 	}
 	c.runsOnce = true
 	annotate(c.desired, runOnceAnnotation, "true")

@@ -89,7 +89,8 @@ type Input struct {
 }
 
 // Read fills in an object that has a name, and by default the owner's namespace. The object is watched from then
-// on, and is never written. If it is missing, the owner's status says so, and the children that name it wait.
+// on, and is never written. While it is missing, the owner's status says so and the children that name it wait.
+// Other children are still created, but none is changed or pruned, as the function has seen only an empty object.
 func (c *Children) Read(obj client.Object) *Input {
 	p := c.pass
 	input := &Input{handle: handle{pass: p}}
@@ -129,7 +130,7 @@ func (in *Input) Optional() *Input {
 func (c *Children) Kind(obj client.Object, rules ...diff.Rule) *plan.Kind {
 	k, err := c.pass.kindOf(obj)
 	c.pass.fail(err)
-	c.kinds = append(c.kinds, new(c.pass.adapter.Kind(k.name(), rules...)))
+	c.kinds = append(c.kinds, new(kindFor(c.pass.adapter, k.name(), rules...)))
 	return c.kinds[len(c.kinds)-1]
 }
 

@@ -110,7 +110,7 @@ func newModel(c *Controller, scheme *runtime.Scheme) (*model, error) {
 	if m.adapter, err = kube.New(config); err != nil {
 		return nil, err
 	}
-	m.planner, err = m.adapter.Planner()
+	m.planner, err = m.adapter.Planner(kindFor(m.adapter, podKind))
 	return m, err
 }
 

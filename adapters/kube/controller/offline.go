@@ -3,8 +3,11 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -31,6 +34,7 @@ func (u unmanaged) Sweep(ctx context.Context, cl client.Client) error {
 	r, all := u.reconciler(cl), u.newSurvey(cl)
 	owners, err := all.owners(ctx)
 	for _, owner := range owners {
+		err = errors.Join(err, u.checkPurity(ctx, all, owner))
 		_, failure := r.reconcile(ctx, u.newPass(ctx, all, owner), asListed)
 		r.forget(client.ObjectKeyFromObject(owner))
 		err = errors.Join(err, failure)
@@ -55,11 +59,35 @@ func (u unmanaged) Pass(ctx context.Context, cl client.Client, owner client.Obje
 	if !u.looksAfter(owner) || isPaused(owner) {
 		return offline.Pass{}, nil
 	}
+	if err := u.checkPurity(ctx, u.newSurvey(cl), owner); err != nil {
+		return offline.Pass{}, err
+	}
 	p := run(owner)
 	if p.plan == nil {
 		return offline.Pass{}, errors.Join(p.fault, p.blindness)
 	}
 	return p.offline()
+}
+
+// checkPurity calls the function twice. One that states a random value or the time would write in every pass.
+func (u unmanaged) checkPurity(ctx context.Context, cl cluster, owner client.Object) error {
+	if owner.GetDeletionTimestamp() != nil || isPaused(owner) {
+		return nil
+	}
+	said := map[desired.Key]client.Object{}
+	for range 2 {
+		p := u.newPass(ctx, cl, owner)
+		p.repeatable = true
+		_ = guard(func() error { return p.describe(p.owner, p.children) }) // the pass itself reports that
+		first := maps.Clone(said)
+		for _, child := range p.children.children {
+			if before := first[child.key]; before != nil && !equality.Semantic.DeepEqual(before, child.desired) {
+				return fmt.Errorf("the function gives another %v each time; for a random value, use GenerateOnce", child.key)
+			}
+			said[child.key] = child.desired
+		}
+	}
+	return nil
 }
 
 func (p *pass) offline() (_ offline.Pass, err error) {

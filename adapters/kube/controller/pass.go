@@ -110,7 +110,9 @@ func keyOf(k kind, obj client.Object) desired.Key {
 
 // run leaves a plan, or else a fault or a blindness. overlay adds the writes that are not seen yet.
 func (p *pass) run(overlay func(*observe.Snapshot) *observe.Snapshot) {
-	p.list()
+	if p.list(); p.isTeardown() {
+		p.spareOrphans()
+	}
 	for again := true; again; again = p.noteReplacedProviders() {
 		p.owner, p.children, p.plan = p.stored.DeepCopyObject().(client.Object), &Children{pass: p}, nil
 		if !p.isTeardown() { // which needs no function: inputs may be gone, and records know the order
@@ -181,9 +183,12 @@ func (p *pass) ownPlanner() (*plan.Planner, error) {
 	if len(p.children.kinds) == 0 {
 		return p.planner, nil
 	}
-	kinds := make([]plan.Kind, len(p.children.kinds))
-	for i, k := range p.children.kinds {
-		kinds[i] = *k
+	var kinds []plan.Kind
+	for _, k := range p.children.kinds {
+		kinds = append(kinds, *k)
+	}
+	if !slices.ContainsFunc(kinds, func(k plan.Kind) bool { return k.Name == podKind }) {
+		kinds = append(kinds, kindFor(p.adapter, podKind))
 	}
 	return p.adapter.Planner(kinds...)
 }
@@ -197,7 +202,9 @@ func (p *pass) observer() func(*observe.Instance) {
 	p.instances = map[desired.Key]observe.Instance{}
 	return func(in *observe.Instance) {
 		key, live := in.Key, in.Value.(client.Object)
-		switch child := children[key]; {
+		child := children[key]
+		in.Protected = in.Protected || child != nil && child.generates
+		switch {
 		case child != nil && child.readiness != nil:
 			in.Health = child.status().Health
 		case child == nil && !p.isTeardown() && live.GetAnnotations()[runOnceAnnotation] != "":
@@ -213,7 +220,7 @@ func (p *pass) observer() func(*observe.Instance) {
 }
 
 func (p *pass) planOptions() plan.Options {
-	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: true, AllowEmpty: true, Destroy: p.isTeardown()}
+	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: p.children.mayPrune(), AllowEmpty: true, Destroy: p.isTeardown()}
 	o.Approve = slices.Clip(p.children.approvals)
 	if generation := p.owner.GetGeneration(); generation > 0 {
 		o.Generation = observe.Generation{ID: string(p.identity.UID), Number: generation}
@@ -221,11 +228,12 @@ func (p *pass) planOptions() plan.Options {
 	for _, token := range strings.FieldsFunc(p.owner.GetAnnotations()[ApproveAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		o.Approve = append(o.Approve, plan.Approval(token))
 	}
+	lacksInput := p.children.lacksInput()
 	for _, child := range p.children.children {
 		if child.adopts {
 			o.AdoptKeys = append(o.AdoptKeys, child.resourceKey())
 		}
-		if child.runsOnce {
+		if child.runsOnce || lacksInput {
 			o.Keep = append(o.Keep, child.resourceKey())
 		}
 	}

@@ -21,7 +21,10 @@ import (
 type Preview struct {
 	Owner client.ObjectKey
 
-	// Plan is nil if the owner is paused, or Err is why there is none. Do not run it.
+	// Paused says that the controller would wait with the Plan until the owner is resumed.
+	Paused bool
+
+	// Plan is nil if Err is why there is none. Do not run it.
 	Plan *plan.Plan
 	Err  error
 
@@ -47,12 +50,12 @@ func (c *Controller) Preview(ctx context.Context, cl client.Client) (Previews, e
 	}
 	var previews Previews
 	for _, owner := range owners {
-		p, preview := m.newPass(ctx, all, owner), Preview{Owner: client.ObjectKeyFromObject(owner)}
-		if !isPaused(owner) {
-			p.run(asListed)
-			preview.Plan, preview.Err, preview.Restarts = p.plan, errors.Join(p.blindness, p.fault, errors.Join(p.unread...)), restartsOf(p.plan)
-		}
-		previews = append(previews, preview)
+		p := m.newPass(ctx, all, owner)
+		p.run(asListed)
+		previews = append(previews, Preview{
+			Owner: client.ObjectKeyFromObject(owner), Paused: isPaused(owner),
+			Plan: p.plan, Err: errors.Join(p.blindness, p.fault, errors.Join(p.unread...)), Restarts: restartsOf(p.plan),
+		})
 	}
 	return previews, nil
 }
@@ -79,16 +82,17 @@ func (all Previews) String() string {
 		changed, restarts, paused, failed int
 	)
 	for _, p := range all {
-		switch {
-		case p.Err != nil:
+		owner := p.Owner.String()
+		if p.Paused {
+			paused, owner = paused+1, owner+" (paused)"
+		}
+		if p.Err != nil {
 			failed++
-			fmt.Fprintf(&b, "== %v: %s\n", p.Owner, oneLine(p.Err.Error(), 4096))
-		case p.Plan == nil:
-			paused++
+			fmt.Fprintf(&b, "== %s: %s\n", owner, oneLine(p.Err.Error(), 4096))
 		}
 		if p.Plan != nil && p.Plan.Status() != plan.Converged {
 			changed, restarts = changed+1, restarts+len(p.Restarts)
-			fmt.Fprintf(&b, "== %v: %s\n%v", p.Owner, p.Plan.Summary(), p.Plan)
+			fmt.Fprintf(&b, "== %s: %s\n%v", owner, p.Plan.Summary(), p.Plan)
 		}
 		for _, key := range p.Restarts {
 			fmt.Fprintf(&b, "restarts the Pods of %v\n", key)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -43,6 +44,7 @@ type memory struct {
 	uid      types.UID
 	version  string                // of the owner, after our last write to it
 	refusals map[attempt]error     // that are not tried again
+	notes    map[string]string     // the owner's annotations, at the time of those
 	told     sets.Set[string]      // the troubles that have had their events
 	hidden   sets.Set[desired.Key] // the children that a create has run into, and that the cache may never show
 	gauges   gauges
@@ -107,6 +109,9 @@ func unlessMoved(err error) error {
 
 // reconcile takes a new pass to its end.
 func (r *reconciler) reconcile(ctx context.Context, p *pass, overlay func(*observe.Snapshot) *observe.Snapshot) (reconcile.Result, error) {
+	if m := r.memoryOf(p.stored); !maps.Equal(m.notes, p.stored.GetAnnotations()) { // so people can ask for another try
+		m.notes, m.refusals = p.stored.GetAnnotations(), nil
+	}
 	switch {
 	case isPaused(p.stored):
 		return reconcile.Result{}, r.report(ctx, p, verdict{paused: true})

@@ -36,7 +36,7 @@ func (c *Child) stampContent() error {
 	}
 	podSpec, _ := builtin.PodSpecPath(schema.ParseGroupKind(c.key.Kind))
 	if len(podSpec) < 2 {
-		return errors.New("it has no Pod template, so RestartOn cannot restart it")
+		return errors.New("RestartOn needs a Pod template; to replace a bare Pod, put a digest of the data into its spec, as an environment variable")
 	}
 	inTemplate := slices.Concat(podSpec[:len(podSpec)-1], []string{"metadata", "annotations", contentAnnotation})
 
@@ -48,9 +48,9 @@ func (c *Child) stampContent() error {
 		case isAbsent(s):
 			continue
 		case source.key.Kind != "ConfigMap" && source.key.Kind != "Secret":
-			return fmt.Errorf("it restarts on %v, which is no ConfigMap or Secret", source.key)
+			return fmt.Errorf("RestartOn names %v, which is no ConfigMap or Secret", source.key)
 		case isChild && !child.isKnown(), !isChild && next == nil:
-			c.waitsFor = "it restarts on " + source.key.String() + ", whose data is not known yet"
+			c.waitsFor = "waiting for the data of " + source.key.String()
 			return nil
 		case isChild:
 			next = child.desired
@@ -78,7 +78,7 @@ func (c *Child) digestOf(data []object.Map) string {
 	return string(digest)
 }
 
-// dataOf returns what a ConfigMap or a Secret holds, as the server stores it.
+// dataOf returns the data of a ConfigMap or a Secret, as the server stores it.
 func dataOf(obj client.Object) object.Map {
 	content, data := contentOf(obj), object.Map{}
 	maps.Copy(data, object.Child(content, "data"))

@@ -16,6 +16,7 @@ import (
 // spec returns what the function has said, as resources.
 func (p *pass) spec() (*desired.Spec, error) {
 	children := p.children.children
+	p.children.waitForInputs()
 	for _, child := range children {
 		child.fault = cmp.Or(child.fault, child.leaveFields())
 	}

@@ -36,13 +36,13 @@ func Take[T, From client.Object](c *Child, from Source, fill func(child T, live 
 	other, isChild := from.(*Child)
 	switch {
 	case !isT:
-		c.fault = fmt.Errorf("it is a %T, and the function given to Take fills a %T", c.desired, child)
+		c.fault = fmt.Errorf("the child is a %T, and the function given to Take fills a %T", c.desired, child)
 	case source.live == nil || isChild && !other.isOurs() || c.pass.replaced[source.key]:
-		c.waitsFor = "it takes a value of " + source.key.String() + ", which is yet to be made"
+		c.waitsFor = "waiting for a value of " + source.key.String() + ", which is yet to be made"
 	default:
 		live, err := as[From](source.live)
 		if c.fault = cmp.Or(c.fault, err); err == nil && !fill(child, live) {
-			c.waitsFor = "it takes a value that " + source.key.String() + " does not have yet"
+			c.waitsFor = "waiting for a value that " + source.key.String() + " does not have yet"
 		}
 	}
 	c.pass.providers[source.key] = true
@@ -58,7 +58,8 @@ func isAbsent(s Source) bool {
 }
 
 // GenerateOnce gives a Secret a key whose value is made once, and then kept as it is live. [crypto/rand.Text] will
-// do for a password. If the key or the Secret is deleted, the value is made again.
+// do for a password. If the key or the Secret is deleted, the value is made again. So a change that
+// replaces the Secret, such as another type, waits for approval.
 func (c *Child) GenerateOnce(key string, generate func() string) *Child {
 	if !c.added {
 		return c
@@ -68,6 +69,7 @@ func (c *Child) GenerateOnce(key string, generate func() string) *Child {
 		return c
 	}
 	value := object.String(contentOf(c.live), "data", key)
+	c.generates = true
 	if c.followsLive = append(c.followsLive, object.Pattern{"data", key}); c.pass.repeatable {
 		generate = func() string { return "generated-" + key }
 	}

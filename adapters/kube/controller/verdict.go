@@ -68,6 +68,9 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 		if occupant := p.occupants[h.Key]; occupant != "" {
 			message = occupant + "; " + message
 		}
+		if h.Approval != "" && slices.ContainsFunc(p.children.children, func(c *Child) bool { return c.key == h.Key && c.generates }) {
+			message += "; its generated values would then be made afresh"
+		}
 		note(objectKeyOf(h.Target), reason, message)
 		v.holds = append(v.holds, h.Code)
 	}
@@ -76,6 +79,11 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 			note(objectKeyOf(op.Target), "", "being written")
 		} else if op.Until == plan.UntilGone || op.Until == plan.UntilSeen {
 			note(objectKeyOf(op.Target), "", "a change is under way")
+		}
+	}
+	for _, w := range p.plan.Warnings() {
+		if w.Code == plan.WarnPostponed && p.children.lacksInput() {
+			note(objectKeyOf(w.Target), "", "a change waits for the missing input")
 		}
 	}
 	for _, child := range p.children.children {

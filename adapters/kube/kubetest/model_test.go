@@ -1,6 +1,7 @@
 package kubetest_test
 
 import (
+	"crypto/rand"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -101,6 +102,7 @@ func TestExploreFindsTheFaultsOfAFunction(t *testing.T) {
 				c.Add(note(""))
 			}
 		}, "ConfigMap/ns/note is deleted"},
+		"it states a random value": {func(_ *owner, c *controller.Children) { c.Add(note(rand.Text())) }, "another ConfigMap/ns/note each time"},
 		"it makes what the server refuses": {func(_ *owner, c *controller.Children) { c.Add(&batchv1.Job{ObjectMeta: named("a")}) }, "is invalid"},
 	} {
 		t.Run(name, func(t *testing.T) {

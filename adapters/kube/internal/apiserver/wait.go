@@ -92,6 +92,9 @@ func statusInTime(content object.Map, fails bool) object.Map {
 			"updatedNumberScheduled": wanted, "numberReady": ready, "numberAvailable": ready,
 		}
 	case "Pod":
+		if phase := status["phase"]; phase == "Failed" || phase == "Succeeded" {
+			return nil
+		}
 		return object.Map{"phase": "Running", "conditions": conditions(truth, "Ready")}
 	case "Job.batch":
 		if status["conditions"] != nil || object.Get(content, "spec", "suspend") == true {

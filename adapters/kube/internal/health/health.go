@@ -39,10 +39,10 @@ var states = map[status.Status]State{
 	status.TerminatingStatus: Terminating,
 }
 
-// Of judges a live object by the conventions of kstatus, and is stricter in four ways that matter to
+// Of judges a live object by the conventions of kstatus, and is stricter in five ways that matter to
 // whatever waits for the object: a condition counts only for the generation that it observed, a Pod that has
-// failed is not ready, a Job is ready when it is complete rather than when it has started, and an APIService
-// when it is available. It also reads an observedGeneration that is text.
+// failed is not ready, a Job is ready when it is complete rather than when it has started, an APIService
+// when it is available, and a StatefulSet of any strategy when its Pods are. It also reads an observedGeneration that is text.
 func Of(live object.Map) Health {
 	generation, _ := object.Int(object.Get(live, "metadata", "generation"))
 	state, message := judge(live, generation)
@@ -81,6 +81,15 @@ func judge(live object.Map, generation int64) (State, string) {
 	}
 	if kind == "Pod" && object.String(view, "status", "phase") == "Failed" {
 		return Failed, result.Message
+	}
+	if kind == "StatefulSet.apps" && state == Ready { // kstatus calls one with the strategy OnDelete ready at once
+		wanted, stated := object.Int(object.Get(view, "spec", "replicas"))
+		if !stated {
+			wanted = 1
+		}
+		if ready, _ := object.Int(object.Get(view, "status", "readyReplicas")); ready < wanted {
+			return Progressing, fmt.Sprintf("Ready: %d/%d", ready, wanted)
+		}
 	}
 	if name, ok := awaited[kind]; ok && state == Ready && !isTrue(view, name) {
 		return Progressing, "condition " + name + " is not true yet"

@@ -1,0 +1,65 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconplan/reconplan/desired"
+)
+
+// This file has the cases in which a pass does less than the function's words would call for.
+
+// lacksInput reports whether the function has run on an empty object in place of an input. Any child may
+// then have a blank for a value, and any may be left out. So children are created, but none is changed or pruned.
+func (c *Children) lacksInput() bool {
+	return slices.ContainsFunc(c.inputs, func(in *Input) bool { return in.live == nil && !isAbsent(in) })
+}
+
+// waitForInputs has the children wait whose blanks could not be mended later: a set may have lost members.
+func (c *Children) waitForInputs() {
+	if !c.lacksInput() {
+		return
+	}
+	for _, child := range c.children {
+		if child.waitsFor == "" && (child.set != nil || child.runsOnce && child.live == nil) {
+			child.Wait("an input is missing")
+		}
+	}
+}
+
+// mayPrune reports whether a child that the function has left out can go. While another waits and one is not
+// made yet, that one may be its successor under a new name.
+func (c *Children) mayPrune() bool {
+	waits := slices.ContainsFunc(c.children, func(child *Child) bool { return !child.isKnown() })
+	unmade := slices.ContainsFunc(c.children, func(child *Child) bool { return child.live == nil })
+	return !c.lacksInput() && (!waits || !unmade)
+}
+
+// spareOrphans takes out of a teardown the children whose controller references were removed. If that is all
+// of them, the owner was deleted with its children orphaned, and the others stay too. The garbage collector
+// takes its own finalizer off at once, so a controller that was down sees no other sign of that.
+func (p *pass) spareOrphans() {
+	orphans, controlled := 0, 0
+	maps.DeleteFunc(p.live, func(key desired.Key, obj client.Object) bool {
+		switch {
+		case obj == nil || !p.canControl(key):
+		case metav1.IsControlledBy(obj, p.owner):
+			controlled++
+		case metav1.GetControllerOfNoCopy(obj) == nil && p.isOursAndNotRetained(obj):
+			orphans++
+			return true
+		}
+		return false
+	})
+	if orphans > 0 && controlled == 0 {
+		clear(p.live)
+	}
+}
+
+func (p *pass) isOursAndNotRetained(obj client.Object) bool {
+	in, ours := p.instanceOf(obj)
+	return ours && !in.Retained
+}
