@@ -23,7 +23,7 @@ const defaultAttempts = 5
 // delay returns how long to wait after some attempts. Its jitter comes from what waits and
 // from the time, so neither two keys nor two processes keep in step, and a test's clock fixes it.
 func (b Backoff) delay(attempts int, what string, now time.Time) time.Duration {
-	d, limit := cmp.Or(b.First, 100*time.Millisecond), cmp.Or(b.Limit, max(b.First, time.Minute))
+	d, limit := cmp.Or(b.First, 100*time.Millisecond), b.limit()
 	if doublings := attempts - 1; d > limit>>doublings {
 		d = limit
 	} else {
@@ -33,3 +33,6 @@ func (b Backoff) delay(attempts int, what string, now time.Time) time.Duration {
 	jitter, _ := bits.Mul64(uint64(d/2), binary.BigEndian.Uint64(sum[:]))
 	return d - time.Duration(jitter)
 }
+
+// limit returns the longest delay.
+func (b Backoff) limit() time.Duration { return cmp.Or(b.Limit, max(b.First, time.Minute)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reconplan/reconplan/internal/faults"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -18,14 +19,17 @@ const never time.Duration = math.MaxInt64
 type driver struct {
 	Loop
 	memory memory
+	echoes echoes
 	remade map[value]int // how often in a row a value has been made, only to be replaced
 	rounds int
 	last   Report // that had a plan
 
-	full      bool      // the next pass is
-	lastFull  time.Time // when one began
-	unplanned Failure   // of the passes since the last plan
-	idle      int       // how many passes in a row have only waited
+	full         bool      // the next pass is
+	lastFull     time.Time // when one began
+	awaitedSince time.Time // when the oldest write that is still unseen was first awaited
+	lookAgain    time.Time // until when the last failure may show an effect that does not last
+	unplanned    Failure   // of the passes since the last plan
+	idle         int       // how many passes in a row have only waited
 }
 
 func newDriver(l Loop) *driver {
@@ -40,6 +44,9 @@ func (d *driver) pass(ctx context.Context) (due time.Duration, _ error) {
 	}
 	began := d.Now()
 	d.full = d.full || d.Resync > 0 && began.Sub(d.lastFull) >= d.Resync
+	if !d.awaitedSince.IsZero() && began.Sub(d.awaitedSince) >= observe.DefaultExpiry/2 {
+		d.full = true // its event may be lost, and once a tracker gives up on it, it is made again
+	}
 	if d.full {
 		d.lastFull = began
 	}

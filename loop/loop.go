@@ -20,7 +20,7 @@ var (
 
 	// ErrNoEffect is the failure of a write that has succeeded three times in
 	// a row, and is still called for.
-	ErrNoEffect = errors.New("it has succeeded three times, and is still called for")
+	ErrNoEffect = errors.New("the write has succeeded three times, and is still called for")
 )
 
 // A Loop says how to plan, and how to carry out an operation. Plan, Do, Now and After are required.
@@ -63,7 +63,8 @@ type Loop struct {
 type Pass struct {
 	Options plan.Options
 
-	// Full asks for a new listing, in case an event was lost. A full pass also runs
+	// Full asks for a new listing, in case an event was lost: at the start, after each
+	// Resync, and when a write has stayed unseen for half a minute. A full pass also runs
 	// each task again, and gives each write that had no effect one more try.
 	Full bool
 }

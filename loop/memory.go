@@ -31,7 +31,11 @@ type deed struct {
 }
 
 func deedOf(op *plan.Operation) deed {
-	return deed{op.Action, op.Until, op.InstanceID, op.Peer.Key, op.Digest, op.Record}
+	d := deed{op.Action, op.Until, op.InstanceID, op.Peer.Key, op.Digest, op.Record}
+	if op.Action == plan.Run {
+		d.digest, _ = hash.Of(op.Value) // a task has no digest of its own; without one, its edits go unnoticed
+	}
+	return d
 }
 
 // A history is how an operation has gone so far.
@@ -43,6 +47,7 @@ type history struct {
 	refused plan.Target // as it was at the last failure
 
 	retry  time.Time // before which it is not tried again
+	since  time.Time // when a plan first had it, or the last full one
 	called int       // the last round whose plan had it
 }
 

@@ -24,14 +24,15 @@ type gate struct {
 func (d *driver) newRound(p *plan.Plan, now time.Time) *round {
 	r := &round{driver: d, plan: p, steps: make([]step, p.Len()+1)}
 	earlier := d.memory
-	d.memory, d.rounds = memory{}, d.rounds+1
+	d.memory, d.rounds, d.awaitedSince = memory{}, d.rounds+1, time.Time{}
+	d.echoes.age(now, d.Backoff)
 	var ops []plan.Operation // only if anything can be a repeat
 	for op := range p.Operations() {
 		for _, before := range op.After {
 			r.steps[before].isLast = false
 		}
 		if r.steps[op.ID].isLast = true; op.Action != plan.Join {
-			r.recall(&op, earlier)
+			r.recall(&op, earlier, now)
 		}
 		if len(earlier) > 0 {
 			ops = append(ops, op)
@@ -68,10 +69,17 @@ func (r *round) keepWhatIsUnsettled(ops []plan.Operation, earlier memory) {
 	maps.DeleteFunc(r.remade, func(v value, _ int) bool { return !keys[v.key] })
 }
 
-func (r *round) recall(op *plan.Operation, earlier memory) {
+func (r *round) recall(op *plan.Operation, earlier memory, now time.Time) {
 	h := earlier[placeOf(&op.Target)][deedOf(op)]
 	if h == nil {
-		h = new(history)
+		h = r.echoes.resume(op)
+		h.since = now
+	}
+	if op.Until == plan.UntilSeen {
+		if r.full {
+			h.since = now
+		}
+		r.awaitedSince = earliest(r.awaitedSince, h.since)
 	}
 	if r.full && op.Action == plan.Run {
 		h.excuse(0)
@@ -124,16 +132,17 @@ func isPut(op *plan.Operation) bool {
 	return op.Action == plan.Create || op.Action == plan.Update || op.Action == plan.Restart
 }
 
-// excuseWhatFollowsNews starts afresh with each put and task that comes after a put which no earlier
+// excuseWhatFollowsNews starts afresh with each operation that comes after a put which no earlier
 // plan had. It may be called for by that, and may go better after it.
 func (r *round) excuseWhatFollowsNews(ops []plan.Operation, earlier memory) {
 	isNews := make([]bool, len(ops)+1)
 	for i := range ops {
 		op := &ops[i]
 		follows := slices.ContainsFunc(op.After, func(before int) bool { return isNews[before] })
-		if h := r.steps[op.ID].history; follows && (isPut(op) || op.Action == plan.Run) {
-			h.excuse(0)
-			h.failure.Stalled = false
+		if h := r.steps[op.ID].history; follows && h != nil {
+			if h.failure.Stalled = false; isPut(op) || op.Action == plan.Run {
+				h.excuse(0)
+			}
 		}
 		isNews[op.ID] = follows || isPut(op) && r.steps[op.ID].successes == 0 && earlier[placeOf(&op.Target)][deedOf(op)] == nil
 	}

@@ -57,7 +57,7 @@ func (r *round) admit(s *step, op *plan.Operation) {
 		return
 	}
 	g := s.gate
-	if f := s.failure; !g.shut && f.Err != nil {
+	if f := s.failure; !g.shut && (f.Err != nil || s.successes == 0 && !s.retry.IsZero()) {
 		g = gate{shut: r.Now().Before(s.retry), until: s.retry}
 		if f.Stalled && s.refused == op.Target {
 			g = gate{shut: true}
@@ -82,7 +82,9 @@ func (r *round) note(s *step, e *plan.Event) {
 		s.failure = Failure{Err: &plan.OperationError{Operation: *op, Err: e.Err}, Attempts: attempts, New: true, Stalled: r.givesUp(e.Err, attempts)}
 		if s.refused, s.retry = op.Target, now.Add(r.Backoff.delay(attempts, op.String(), now)); !s.failure.Stalled {
 			r.retryAt(s.retry)
+			r.lookAgain = s.retry
 		}
+		r.echoes.noteFailure(op, s.history)
 		return
 	}
 	switch s.failure, s.retry = (Failure{}), (time.Time{}); {
@@ -96,14 +98,19 @@ func (r *round) note(s *step, e *plan.Event) {
 		r.wrote, s.successes, s.made = true, s.successes+1, e.Done.ID
 		s.retry = now.Add(r.Backoff.delay(s.successes, op.String(), now))
 		r.memory.overtake(op, r.rounds)
+		r.echoes.noteWrite(op, now, r.Backoff)
 		r.spend(op, e.Done)
 	}
 }
 
-func (r *round) retryAt(t time.Time) {
-	if !t.IsZero() && (r.retry.IsZero() || t.Before(r.retry)) {
-		r.retry = t
+func (r *round) retryAt(t time.Time) { r.retry = earliest(r.retry, t) }
+
+// earliest takes the zero time for none.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
+	return a
 }
 
 // due returns how soon the next pass is called for, leaving aside what names no delay.
@@ -114,6 +121,9 @@ func (r *round) due(result plan.Result) time.Duration {
 	}
 	if !r.retry.IsZero() {
 		due = min(due, max(r.retry.Sub(r.Now()), 0))
+	}
+	if left := r.lookAgain.Sub(r.Now()); left > 0 && r.plan.Status() == plan.Converged {
+		due = min(due, left)
 	}
 	if r.wrote {
 		due = 0

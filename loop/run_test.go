@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/loop"
+	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -170,5 +171,65 @@ func TestForceLeavesALaterInstanceAlone(t *testing.T) {
 		a := start(t, c, func(l *loop.Loop) { l.Options.Force = []desired.Key{key("file/a")} })
 		assert.Equal(t, []string{"create file/a", "delete file/a", "create file/a"}, a.after(0, nil))
 		assert.Empty(t, a.after(0, func() { a.objects[0].ID = "restored" }))
+	})
+}
+
+// Each write shows for a millisecond, which is long enough for one converged plan.
+func TestWhatDoesNotLastBacksOff(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer error
+		most   int
+	}{"a create is undone": {nil, 16}, "it fails and is rolled back": {errBusy, 6}, "for good": {errInvalid, 6}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				cloud, wake := &cloud{spec: []desired.Resource{resource("file/a", 1)}}, make(chan struct{}, 100)
+				l := cloud.loop()
+				l.Wake, l.Do = wake, func(ctx context.Context, op plan.Operation) (plan.Done, error) {
+					done, _ := cloud.do(ctx, op)
+					wake <- struct{}{}
+					time.AfterFunc(time.Millisecond, func() { cloud.edit(func() { cloud.objects = nil }); wake <- struct{}{} })
+					return done, c.answer
+				}
+				ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+				defer cancel()
+				require.ErrorIs(t, l.Run(ctx), context.DeadlineExceeded)
+				assert.InDelta(t, c.most-1, len(cloud.calls), 1)
+				if time.Sleep(time.Second); c.answer != nil {
+					_, err := l.Converge(t.Context())
+					assert.ErrorIs(t, err, c.answer)
+					time.Sleep(time.Second)
+				}
+			})
+		})
+	}
+}
+
+func TestAnEditedTaskRunsAgain(t *testing.T) {
+	for _, answer := range []error{nil, errInvalid} {
+		synctest.Test(t, func(t *testing.T) {
+			task := desired.Resource{Key: key("file/t"), Mode: desired.Task, Value: 1}
+			a := start(t, &cloud{spec: []desired.Resource{task}, answer: fails("run file/t", 1, answer)}, nil)
+			assert.Equal(t, []string{"run file/t"}, a.after(time.Hour, func() {}))
+			assert.Equal(t, []string{"run file/t"}, a.after(time.Hour, func() { a.spec[0].Value = 2 }))
+		})
+	}
+}
+
+func TestALostEventBringsAFullPassBeforeASecondCreate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, r := new(cloud), new(plan.Planner).Replanner(false)
+		r.Put(resource("file/a", 1))
+		l := c.loop()
+		l.Do = r.Tracked(time.Now, c.do)
+		l.Plan = func(_ context.Context, pass loop.Pass) (*plan.Plan, error) {
+			listing, err := observe.New(c.objects...)
+			if require.NoError(t, err); pass.Full {
+				r.Observe(listing)
+			}
+			return r.Plan(pass.Options)
+		}
+		_, err := l.Converge(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []string{"create file/a"}, c.calls)
 	})
 }

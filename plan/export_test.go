@@ -47,4 +47,4 @@ func (p *Plan) Edges() (n int) {
 func (r *Replanner) Without(rule standing.Rule) { r.store.Without(rule) }
 
 // Size counts all that a Replanner keeps.
-func (r *Replanner) Size() int { return r.store.Size() + len(r.written) }
+func (r *Replanner) Size() int { return r.store.Size() + len(r.writes.keys) }

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/internal/flat"
@@ -18,16 +16,16 @@ import (
 // again in the time of the change. It gives the very plan that [Planner.Build] would
 // for all that it has. Plans that it has given stay valid while it changes.
 //
+// With Options.Prune, what has not been put yet counts as unwanted. So put the whole spec before the first such plan.
+//
 // It is safe for concurrent use. It keeps what resources and instances point to, so
 // the caller must not change a value or a slice afterwards.
 type Replanner struct {
 	mu    sync.Mutex
 	store standing.Store
 
-	issued  []observe.Issued // as the caller has said
-	tracker observe.Tracker
-	written map[desired.Key]bool // under which the tracker's writes may show
-	now     func() time.Time
+	issued []observe.Issued // as the caller has said
+	writes ownWrites
 }
 
 // Replanner returns an empty Replanner. If it is lenient, it holds a resource that is
@@ -59,7 +57,7 @@ func (r *Replanner) Remove(keys ...desired.Key) {
 func (r *Replanner) PutInstance(in observe.Instance) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.store.Observe(in.Key, append(r.without(&in), in))
+	r.store.Observe(in.Key, append(r.without(&in), r.withApplied(in)))
 }
 
 // RemoveInstance takes an instance out of the snapshot. It is found as in [Replanner.PutInstance].
@@ -73,11 +71,15 @@ func (r *Replanner) without(in *observe.Instance) []observe.Instance {
 	all := r.store.Instances(in.Key)
 	others := make([]observe.Instance, 0, len(all))
 	for other := range flat.Each(all) {
-		if other.ID != in.ID || in.ID == "" && (other.Ordinal != in.Ordinal || other.Temporary != in.Temporary) {
+		if !isSameInstance(other, in) {
 			others = append(others, *other)
 		}
 	}
 	return others
+}
+
+func isSameInstance(a, b *observe.Instance) bool {
+	return a.ID == b.ID && (a.ID != "" || a.Ordinal == b.Ordinal && a.Temporary == b.Temporary)
 }
 
 // Observe takes a whole snapshot in place of all instances, as after a full listing.
@@ -92,7 +94,7 @@ func (r *Replanner) Observe(s *observe.Snapshot) {
 		listed[key] = nil
 	}
 	for in := range s.All() {
-		listed[in.Key] = append(listed[in.Key], in)
+		listed[in.Key] = append(listed[in.Key], r.withApplied(in))
 	}
 	for key, instances := range listed {
 		r.store.Observe(key, instances)
@@ -112,46 +114,6 @@ func (r *Replanner) annotate(s *observe.Snapshot) {
 	r.issued = s.Issued()
 	r.store.SetUnobserved(s.Unobserved())
 	r.store.SetGone(s.Gone())
-}
-
-// Tracked is the package's [Tracked] for this Replanner. A write counts as unseen until an
-// instance that is put shows it, or for a minute. The cost grows only with the writes that are unseen.
-func (r *Replanner) Tracked(now func() time.Time, do Func) Func {
-	return func(ctx context.Context, op Operation) (Done, error) {
-		done, err := do(ctx, op)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.now = now; r.written == nil {
-			r.written = map[desired.Key]bool{}
-		}
-		if r.written[op.Key] = true; op.Observed != nil {
-			r.written[op.Observed.Key] = true
-		}
-		return Tracked(&r.tracker, now, func(context.Context, Operation) (Done, error) { return done, err })(ctx, op)
-	}
-}
-
-// unseen returns the tracker's writes that the instances do not show.
-func (r *Replanner) unseen() []observe.Issued {
-	if len(r.written) == 0 {
-		return nil
-	}
-	var instances []observe.Instance
-	for key := range r.written {
-		instances = append(instances, r.store.Instances(key)...)
-	}
-	snapshot, _ := observe.New(instances...) // the plan fails on an instance at fault
-	issued := r.tracker.Overlay(snapshot, r.now()).Issued()
-	flying := map[desired.Key]bool{}
-	for _, w := range issued {
-		flying[w.Key] = true
-	}
-	for key := range r.written { // a rename may show under either key
-		if !flying[key] && (len(issued) == 0 || len(r.store.Instances(key)) > 0) && snapshot != nil {
-			delete(r.written, key)
-		}
-	}
-	return issued
 }
 
 // Plan returns the plan for all that the Replanner has. A change of options that concerns

@@ -231,6 +231,14 @@ func (m *mirror) empty() error {
 	return nil
 }
 
+func TestEditsThatHaveGivenAnotherPlan(t *testing.T) {
+	for name, seed := range map[string]uint64{"a terminating user": 5006404, "a step that only an approval brings": 5015043} {
+		if _, err := replan(seed); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func TestGeneratedEditsGiveTheColdPlan(t *testing.T) {
 	cases, first := scenario.Seeds(t, 100)
 	total := 0

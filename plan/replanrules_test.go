@@ -187,6 +187,46 @@ func TestAFaultyResourceIsHeldAndNotPruned(t *testing.T) {
 	assert.ErrorIs(t, err, desired.ErrDuplicateKey)
 }
 
+func TestAReplannerKeepsWhatItHasApplied(t *testing.T) {
+	r, version := must(plan.New(plan.Kind{Record: plan.NoRecord})).Replanner(false), 0
+	var live observe.Instance
+	do := r.Tracked(time.Now, func(_ context.Context, op plan.Operation) (plan.Done, error) {
+		version++
+		live = observe.Instance{Key: op.Key, ID: "a", Version: fmt.Sprint(version), Value: op.Value}
+		return plan.Done{ID: live.ID, Version: live.Version}, nil
+	})
+	for _, value := range []object{{"a": 1, "b": 1, "c": 1}, {"a": 1, "b": 1}, {"a": 1}} {
+		r.Put(res("x/a", value))
+		require.NoError(t, must(r.Plan(plan.Options{})).Run(t.Context(), do).Err)
+		assert.Equal(t, value, live.Value, "a field that has left the value is removed")
+		r.PutInstance(live)
+		assert.Equal(t, plan.Converged, must(r.Plan(plan.Options{})).Status())
+		r.Observe(must(observe.New(live)))
+	}
+}
+
+func TestAReplannerForgetsWritesThatAreSeen(t *testing.T) {
+	r := must(plan.New(plan.Kind{SyncDelete: true, PruneEagerly: true})).Replanner(false)
+	var late []func() // events come after the next plan, so some write is always unseen
+	do := r.Tracked(time.Now, func(_ context.Context, op plan.Operation) (plan.Done, error) {
+		in := observe.Instance{Key: op.Key, ID: op.Key.Name, Record: op.Record}
+		if event := map[plan.Action]func(observe.Instance){plan.Create: r.PutInstance, plan.Delete: r.RemoveInstance}[op.Action]; event != nil {
+			late = append(late, func() { event(in) })
+		}
+		return plan.Done{ID: in.ID}, nil
+	})
+	for i := range 200 {
+		r.Put(res(fmt.Sprint("x/", i), 1))
+		r.Remove(key(fmt.Sprint("x/", i-4)))
+		p := must(r.Plan(prune))
+		for ; len(late) > 0; late = late[1:] {
+			late[0]()
+		}
+		require.NoError(t, p.Run(t.Context(), do).Err)
+	}
+	assert.Less(t, r.Size(), 40)
+}
+
 func ExampleReplanner() {
 	r := new(plan.Planner).Replanner(true)
 	now := time.Now()

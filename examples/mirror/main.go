@@ -21,7 +21,8 @@
 // With -watch, it goes on until it is interrupted. It follows the events of both
 // trees, prints each operation once that is done, and tries again what has failed.
 // Every five minutes, and when the system has lost events, it reads both trees again.
-// A folder that cannot be watched is polled. While SRC is missing, DST stays as it is.
+// A folder that cannot be watched is polled. While SRC is missing, DST stays as it is;
+// but what rm -r deletes on the way is deleted in DST too.
 //
 // The exit status is 1 if anything failed or was held, and 2 for wrong usage.
 package main

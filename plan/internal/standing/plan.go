@@ -122,18 +122,27 @@ func (p *part) planAll(lost []*entry, stages Stages) (schedule.Result, error) {
 // widen opens what a result shows to be concerned. It reports false if that is too much.
 func (p *part) widen(result schedule.Result, approves bool) bool {
 	wereBusy := len(p.busy)
+	markBusy := func(e *entry) {
+		if p.busy == nil {
+			p.busy = map[*entry]bool{}
+		}
+		p.busy[e] = true
+	}
 	for e, n := range p.newsOf(result) {
 		for _, r := range n.reaches {
 			p.openReferrers(e, r.by, r.rule)
 		}
 		if n.busy {
-			if p.busy == nil {
-				p.busy = map[*entry]bool{}
-			}
-			p.busy[e] = true
+			markBusy(e)
 		}
 	}
-	hasTokens := approves || slices.ContainsFunc(result.Holds.Listed(), func(h *decide.Hold) bool { return h.Approval != "" })
+	asksForTokens := slices.ContainsFunc(result.Holds.Listed(), func(h *decide.Hold) bool { return h.Approval != "" })
+	for _, e := range p.members {
+		if asksForTokens && e.status == opened { // the same plan, once approved, may have steps for it
+			markBusy(e)
+		}
+	}
+	hasTokens := approves || asksForTokens
 	if hasTokens && result.World.TakesOutputs() && !p.lineages {
 		p.lineages, p.todo = true, append(p.todo, p.members...)
 		p.close()

@@ -47,6 +47,8 @@ func TestOf(t *testing.T) {
 		{"failed Job", job + `status: {conditions: [{type: Failed, status: "True"}]}`, health.Failed},
 		{"unavailable APIService", apiService + `status: {conditions: [{type: Available, status: "False"}]}`, health.Progressing},
 		{"unschedulable Pod", `apiVersion: v1, kind: Pod, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`, health.Progressing},
+		{"OnDelete StatefulSet without Pods", `apiVersion: apps/v1, kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}`, health.Progressing},
+		{"and with them", `apiVersion: apps/v1, kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}, status: {readyReplicas: 1}`, health.Ready},
 		{"evicted Pod", `apiVersion: v1, kind: Pod, status: {phase: Failed, reason: Evicted}`, health.Failed},
 		{"unreadable status", custom + `status: {conditions: fine}`, health.Unknown},
 		{"unreadable Pod status", `apiVersion: v1, kind: Pod, status: {phase: Running, containerStatuses: [1]}`, health.Unknown},
