@@ -3,11 +3,13 @@ package kube_test
 import (
 	"fmt"
 	"log"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconplan/reconplan/adapters/kube"
+	"github.com/reconplan/reconplan/adapters/kube/manifest"
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/observe"
@@ -92,4 +94,27 @@ func ExampleNewReadiness() {
 
 	fmt.Println(adapter.Status(&corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer}}).Message)
 	// Output: it has no address yet
+}
+
+func ExampleConfig_formerManagers() {
+	live := &corev1.ConfigMap{Data: map[string]string{"a": "1", "b": "2"}, ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: "web",
+		Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: `{"apiVersion":"v1","kind":"ConfigMap","data":{"a":"1","b":"2"}}`},
+	}}
+	wanted := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Data: map[string]string{"a": "1"}}
+	for _, former := range [][]string{nil, {kube.ClientSideApply}} {
+		adapter := must(kube.New(kube.Config{FieldManager: "shop-operator", FormerManagers: former}))
+		spec := must(adapter.Spec(must(adapter.Resources(wanted))...))
+		snapshot := must(adapter.Snapshot(kube.Listing{Objects: []kube.Object{live}}))
+		fmt.Print(must(must(adapter.Planner()).Build(spec, snapshot, plan.Options{Owner: "shop", Adopt: true})))
+	}
+	// Output:
+}
+
+func ExampleAdapter_ValidateStrictly() {
+	adapter := must(kube.New(kube.Config{FieldManager: "shop-operator", Namespace: "shop"}))
+	service := must(manifest.Read("web.yaml", strings.NewReader(`
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, targetPrt: 8080}]}}`)))
+	fmt.Println(adapter.ValidateStrictly(service[0].Object))
+	// Output:
 }

@@ -52,7 +52,7 @@ func (a *applier) apply(ctx context.Context, options compose.Options) error {
 	last, err := loop.Loop{
 		Plan: a.plan, Options: plan.Options{Force: asked.Options.Force},
 		Do: a.executor.Do, Runner: plan.Runner{Concurrency: concurrency, Progress: a.progress},
-		Now: time.Now, After: time.After, Backoff: loop.Backoff{Attempts: attempts}, Terminal: executor.Terminal,
+		Now: time.Now, After: time.After, Backoff: loop.Backoff{Attempts: attempts}, Terminal: executor.IsTerminal,
 	}.Converge(ctx)
 	if errors.Is(err, loop.ErrHeld) {
 		// The last plan may show only what a failure holds back, as when a roll stops.
@@ -89,7 +89,7 @@ func (a *applier) progress(e plan.Event) {
 		a.out.say("waiting  " + e.Operation.String())
 	case e.State == plan.StateFailed:
 		a.out.say(fmt.Sprintf("failed   %v: %v", e.Operation, e.Err))
-		if executor.Terminal(e.Err) {
+		if executor.IsTerminal(e.Err) {
 			a.stalled = append(a.stalled, fmt.Errorf("%v: %w", e.Operation, e.Err))
 		}
 	case e.State == plan.StateSucceeded && e.Err != nil && !errors.Is(e.Err, plan.ErrNotFound):

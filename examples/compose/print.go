@@ -15,6 +15,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/reconplan/reconplan/adapters/compose"
+	"github.com/reconplan/reconplan/examples/internal/remedy"
 	"github.com/reconplan/reconplan/plan"
 )
 
@@ -50,7 +51,7 @@ func (c *console) say(line string) { c.stderr.Println(printable(line)) }
 func (c *console) note(message string) { c.say("note: " + message) }
 
 func (c *console) show(project *types.Project, input *compose.Input, p *plan.Plan) error {
-	if err := c.format(c.stdout, p); err != nil {
+	if err := c.format(c.stdout, p.WithRemedies(remedy.Flags{}.Of)); err != nil {
 		return err
 	}
 	for _, note := range notes(project, input, p) {

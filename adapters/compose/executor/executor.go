@@ -108,8 +108,8 @@ func (e *Executor) Do(ctx context.Context, op plan.Operation) (plan.Done, error)
 	return plan.Done{}, unsupported(op)
 }
 
-// Terminal reports whether an error of an Executor would only come again on another attempt.
-func Terminal(err error) bool {
+// IsTerminal reports whether an error of an Executor would only come again on another attempt.
+func IsTerminal(err error) bool {
 	return errors.Is(err, ErrFailed) || errors.Is(err, errors.ErrUnsupported) || errdefs.IsInvalidArgument(err)
 }
 

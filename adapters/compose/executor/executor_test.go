@@ -90,7 +90,7 @@ func TestNothingIsPlannedOnAPartOfTheState(t *testing.T) {
 			m.on(call, answer{http.StatusInternalServerError, `{"message": "out of order"}`})
 			_, err := m.executor(t, project, compose.Options{}).Observe(t.Context())
 			require.ErrorContains(t, err, "out of order")
-			assert.False(t, executor.Terminal(err))
+			assert.False(t, executor.IsTerminal(err))
 		})
 	}
 }

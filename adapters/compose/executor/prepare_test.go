@@ -59,7 +59,7 @@ func TestRefusals(t *testing.T) {
 			e := m.executor(t, project, compose.Options{})
 			err := e.Prepare(t.Context())
 			require.ErrorIs(t, err, errors.ErrUnsupported)
-			assert.True(t, executor.Terminal(err))
+			assert.True(t, executor.IsTerminal(err))
 			assert.True(t, strings.HasPrefix(err.Error(), c.want+": "), err.Error())
 			assert.NotContains(t, err.Error(), "\n", "it is said once")
 
