@@ -5,7 +5,7 @@ TOOLS   := $(CURDIR)/.tools
 # The race detector needs a C compiler. Kubernetes takes minutes to compile,
 # so all checks use the same flags, and share one build of it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-test test-next e2e e2e-kubernetes e2e-compose e2e-docker lint api installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
+test test-next e2e e2e-kubernetes e2e-compose e2e-docker lint api api-baseline installs: export GOFLAGS := $(shell go env GOFLAGS) $(RACE)
 
 # Programs come from conda-forge, unless these say where they are.
 export KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes/bin
@@ -83,11 +83,13 @@ lint: $(GOLANGCI_LINT) ## gofmt, go vet and golangci-lint, tests included.
 $(TOOLS)/golangci-lint-%/bin/golangci-lint:
 	micromamba create -q -y -p $(TOOLS)/golangci-lint-$* -c conda-forge golangci-lint=$*
 
-api: ## That no change to the public API breaks a caller.
+api: ## That no change to the public API, or to the flags of the examples, breaks a caller.
 	scripts/api
+	scripts/examples
 
 api-baseline: ## Takes the public API as it is now for the promise.
 	scripts/api -w
+	scripts/examples -w
 
 portable: ## That the root builds elsewhere, and that digests and records are the same on 32 bits.
 	for target in windows/amd64 darwin/arm64 linux/arm js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done

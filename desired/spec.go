@@ -1,7 +1,14 @@
 // Package desired describes what should exist: resources, with their values
 // and what they need of each other.
 //
-// [New] checks them and returns an immutable [Spec] for package plan.
+//	spec, err := desired.New(
+//		desired.Resource{Key: db, Value: dbSettings},
+//		desired.Resource{Key: web, Value: webSettings, Needs: []desired.Need{{On: db}}},
+//	)
+//
+// Start with [Key], [Resource] and [Need]. [New] checks the resources, and returns an
+// immutable [Spec] for package plan. [Replicas] makes a resource a set, and [Take] has it
+// take an output of another.
 package desired
 
 import (

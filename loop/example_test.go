@@ -13,7 +13,7 @@ import (
 )
 
 func ExampleLoop_Converge() {
-	r := new(plan.Planner).Replanner(true)
+	r := new(plan.Planner).LenientReplanner()
 	r.Put(desired.Resource{Key: desired.Key{Kind: "link", Name: "eth0"}})
 	busy := true
 

@@ -217,7 +217,7 @@ func TestAnEditedTaskRunsAgain(t *testing.T) {
 
 func TestALostEventBringsAFullPassBeforeASecondCreate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, r := new(cloud), new(plan.Planner).Replanner(false)
+		c, r := new(cloud), new(plan.Planner).Replanner()
 		r.Put(resource("file/a", 1))
 		l := c.loop()
 		l.Do = r.Tracked(time.Now, c.do)

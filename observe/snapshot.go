@@ -1,9 +1,11 @@
 // Package observe describes what does exist.
 //
-// A [Snapshot] lists instances, what could not be observed, and writes that are
-// not visible yet. There is no state file: each instance brings back the
-// [Record] that was stored with it. A [Tracker] adds what a long-running
-// controller remembers.
+//	snapshot, err := observe.New(observe.Instance{Key: web, ID: "c41", Value: live, Record: stored})
+//
+// Start with [Instance] and [New]. There is no state file: each instance brings back the
+// record that was stored with it. Whatever a [Snapshot] leaves out counts as absent, so
+// report a failed listing with [Snapshot.WithUnobserved]. A [Tracker] adds what a
+// long-running controller remembers of its own writes.
 package observe
 
 import (

@@ -10,10 +10,19 @@
 // Planning is a pure function. It does no I/O, never changes its input, and
 // gives the same plan for the same input in any order.
 //
-// With no configuration a plan only creates, updates, deletes and awaits. A
-// [Kind] says more about one kind of resource, [New] makes a [Planner] of
-// several, and [Options] allow pruning, ownership and approvals. Work that is
-// not safe now is returned as a [Hold], and the rest is still planned.
+// With no configuration a plan only creates, updates, deletes and awaits. Work that is
+// not safe now comes back as a [Hold], and the rest is still planned.
+//
+// # Where to start
+//
+//   - [Build], [Plan.Run] and [Operation] are all that a first program needs.
+//   - A [Kind] says how one kind of resource behaves, and [New] makes a [Planner] of several.
+//   - [Options] give the owner, and allow pruning and what has been approved.
+//   - [Plan.Held] and [Plan.Why] say what a plan does not do, and why it does the rest.
+//   - A [Replanner] plans again in the time of a change, for a long-running agent.
+//
+// Package loop runs plans until they converge, package saved keeps one for review,
+// and package plantest tests them.
 //
 // # The caller's duties
 //

@@ -28,10 +28,12 @@ type Replanner struct {
 	writes ownWrites
 }
 
-// Replanner returns an empty Replanner. If it is lenient, it holds a resource that is
-// at fault as [desired.NewLenient] does. Otherwise [Replanner.Plan] fails while there is one.
-func (p *Planner) Replanner(lenient bool) *Replanner {
-	return &Replanner{store: standing.Store{Kinds: p.set(), Lenient: lenient}}
+// Replanner returns an empty Replanner. Its Plan fails while a resource is at fault, as [desired.New] does.
+func (p *Planner) Replanner() *Replanner { return &Replanner{store: standing.Store{Kinds: p.set()}} }
+
+// LenientReplanner returns one that holds a resource at fault and plans the rest, as with [desired.NewLenient].
+func (p *Planner) LenientReplanner() *Replanner {
+	return &Replanner{store: standing.Store{Kinds: p.set(), Lenient: true}}
 }
 
 // Put adds resources to the spec, in place of those with their keys.

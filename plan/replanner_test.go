@@ -39,8 +39,9 @@ type mirror struct {
 }
 
 func newMirror(planner *plan.Planner, lenient bool, seed uint64) *mirror {
+	newReplanner := map[bool]func() *plan.Replanner{false: planner.Replanner, true: planner.LenientReplanner}[lenient]
 	return &mirror{
-		Replanner: planner.Replanner(lenient), planner: planner, lenient: lenient, random: rand.New(rand.NewPCG(seed, 1)),
+		Replanner: newReplanner(), planner: planner, lenient: lenient, random: rand.New(rand.NewPCG(seed, 1)),
 		resources: map[desired.Key]desired.Resource{}, instances: map[plan.Target]observe.Instance{},
 	}
 }

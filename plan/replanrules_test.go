@@ -188,7 +188,7 @@ func TestAFaultyResourceIsHeldAndNotPruned(t *testing.T) {
 }
 
 func TestAReplannerKeepsWhatItHasApplied(t *testing.T) {
-	r, version := must(plan.New(plan.Kind{Record: plan.NoRecord})).Replanner(false), 0
+	r, version := must(plan.New(plan.Kind{Record: plan.NoRecord})).Replanner(), 0
 	var live observe.Instance
 	do := r.Tracked(time.Now, func(_ context.Context, op plan.Operation) (plan.Done, error) {
 		version++
@@ -206,7 +206,7 @@ func TestAReplannerKeepsWhatItHasApplied(t *testing.T) {
 }
 
 func TestAReplannerForgetsWritesThatAreSeen(t *testing.T) {
-	r := must(plan.New(plan.Kind{SyncDelete: true, PruneEagerly: true})).Replanner(false)
+	r := must(plan.New(plan.Kind{SyncDelete: true, PruneEagerly: true})).Replanner()
 	var late []func() // events come after the next plan, so some write is always unseen
 	do := r.Tracked(time.Now, func(_ context.Context, op plan.Operation) (plan.Done, error) {
 		in := observe.Instance{Key: op.Key, ID: op.Key.Name, Record: op.Record}
@@ -228,7 +228,7 @@ func TestAReplannerForgetsWritesThatAreSeen(t *testing.T) {
 }
 
 func ExampleReplanner() {
-	r := new(plan.Planner).Replanner(true)
+	r := new(plan.Planner).LenientReplanner()
 	now := time.Now()
 	do := r.Tracked(func() time.Time { return now }, func(_ context.Context, op plan.Operation) (plan.Done, error) {
 		return plan.Done{ID: op.Key.Name}, nil

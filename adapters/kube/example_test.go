@@ -109,6 +109,9 @@ func ExampleConfig_formerManagers() {
 		fmt.Print(must(must(adapter.Planner()).Build(spec, snapshot, plan.Options{Owner: "shop", Adopt: true})))
 	}
 	// Output:
+	// 1  stamp  ConfigMap/shop/web  the record is missing or out of date
+	// warning: ConfigMap/shop/web keeps data.b, which the manifest does not state; to remove that, name "kubectl-client-side-apply" as a former manager
+	// 1  update  ConfigMap/shop/web  data.b: removed "2"
 }
 
 func ExampleAdapter_ValidateStrictly() {
@@ -117,4 +120,5 @@ func ExampleAdapter_ValidateStrictly() {
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, targetPrt: 8080}]}}`)))
 	fmt.Println(adapter.ValidateStrictly(service[0].Object))
 	// Output:
+	// invalid object Service/shop/web: Service has no field spec.ports[port=80,protocol=TCP].targetPrt
 }

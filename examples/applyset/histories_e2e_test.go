@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 // A history is a few steps in the life of some objects that have other writers: kubectl, operators, and the
@@ -53,7 +54,7 @@ func with(document string, oldAndNew ...string) string {
 // kubectl runs it in the story's namespace, with some manifests as its input.
 func (s *story) kubectl(line string, documents ...string) {
 	s.Helper()
-	command := exec.CommandContext(s.Context(), kubetest.Program("kubectl"),
+	command := exec.CommandContext(s.Context(), e2e.Kubectl(),
 		append(strings.Fields(line), "--kubeconfig", s.kubeconfig, "--cache-dir", s.TempDir(), "-n", s.name)...)
 	command.Env, command.Stdin = []string{"KUBECTL_APPLYSET=true"}, strings.NewReader("---\n"+s.text(documents...))
 	out, err := command.CombinedOutput()

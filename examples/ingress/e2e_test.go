@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 func TestE2E(t *testing.T) {
@@ -154,7 +155,7 @@ func sample(backend string) map[string]string {
 type stage struct {
 	*kubetest.Server
 	t          *testing.T
-	controller *kubetest.Controller
+	controller *kubetest.Manager
 	namespace  string
 	deployment *appsv1.Deployment
 	service    *corev1.Service
@@ -191,7 +192,7 @@ func (s *stage) setRoutes(annotation string) {
 // expect waits until there are just these Ingresses, with these targets.
 func (s *stage) expect(want map[string]string) {
 	s.t.Helper()
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		var ingresses networkingv1.IngressList
 		require.NoError(t, s.Client.List(s.t.Context(), &ingresses, client.InNamespace(s.namespace)))
 		got := map[string]string{}
@@ -204,7 +205,7 @@ func (s *stage) expect(want map[string]string) {
 
 func (s *stage) expectWarning(reason, words string) {
 	s.t.Helper()
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(t, s.Client.List(s.t.Context(), &events, client.InNamespace(s.namespace), client.MatchingFields{
 			"regarding.kind": "Deployment", "type": corev1.EventTypeWarning, "reason": reason,

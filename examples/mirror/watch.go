@@ -38,7 +38,7 @@ func newFollower(src, dst string, stdout io.Writer, complain func(error)) (*foll
 		return nil, err
 	}
 	f := &follower{
-		listings: listings{newListing(), newListing()}, replanner: planner.Replanner(false),
+		listings: listings{newListing(), newListing()}, replanner: planner.Replanner(),
 		wake: make(chan struct{}, 1), stdout: stdout, complain: complain,
 	}
 	if f.trees, err = openTrees(src, dst); err != nil {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 // A stage is one Cluster and its controller. The test plays the scheduler, the kubelet and the agents, so an
@@ -24,7 +25,7 @@ import (
 type stage struct {
 	*testing.T
 	server     *kubetest.Server
-	controller *kubetest.Controller
+	controller *kubetest.Manager
 	cluster    *Cluster
 }
 
@@ -69,7 +70,7 @@ func (s *stage) expect(want ...string) {
 	note := func(writes []string) {
 		got = append(got, slices.DeleteFunc(writes, func(w string) bool { return w == "patch clusters/db/status" })...)
 	}
-	kubetest.Eventually(s.T, func(t *assert.CollectT) {
+	e2e.Eventually(s.T, func(t *assert.CollectT) {
 		note(s.controller.Writes())
 		assert.Subset(t, got, want)
 	})
@@ -81,7 +82,7 @@ func (s *stage) expect(want ...string) {
 // awaitStatus leaves the Cluster as it then is in s.cluster.
 func (s *stage) awaitStatus(phase Phase, reason string) {
 	s.Helper()
-	kubetest.Eventually(s.T, func(t *assert.CollectT) {
+	e2e.Eventually(s.T, func(t *assert.CollectT) {
 		require.NoError(t, s.server.Client.Get(s.Context(), client.ObjectKeyFromObject(s.cluster), s.cluster))
 		assert.Equal(t, s.cluster.Generation, s.cluster.Status.ObservedGeneration)
 		assert.Equal(t, phase, s.cluster.Status.Phase)
@@ -91,7 +92,7 @@ func (s *stage) awaitStatus(phase Phase, reason string) {
 
 func (s *stage) awaitEvent(reason, note string) {
 	s.Helper()
-	kubetest.Eventually(s.T, func(t *assert.CollectT) {
+	e2e.Eventually(s.T, func(t *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(t, s.server.Client.List(s.Context(), &events, client.InNamespace(s.cluster.Namespace)))
 		var notes string

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 	"github.com/reconplan/reconplan/examples/release/api"
 )
 
@@ -151,7 +152,7 @@ func badComponents(s *stage) {
 type stage struct {
 	*kubetest.Server
 	t          *testing.T
-	controller *kubetest.Controller
+	controller *kubetest.Manager
 	namespace  string
 	v1         *api.Release
 }
@@ -179,7 +180,7 @@ func (s *stage) produce(c api.Component, references api.References) {
 // expect waits until there are just these Apps.
 func (s *stage) expect(want apps) {
 	s.t.Helper()
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		var list api.AppList
 		require.NoError(t, s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
 		got := apps{}

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 func TestE2ETheModelGivesTheSamePlans(t *testing.T) {
@@ -110,7 +111,7 @@ func plansOfTheStory(t *testing.T, cluster kubetest.Cluster) (plans []string) {
 		{"the other's deletion", func() { remove(other) }},
 		{"the optional kind", func() {
 			s.Create(t, monitorDefinition())
-			kubetest.Eventually(t, func(c *assert.CollectT) {
+			e2e.Eventually(t, func(c *assert.CollectT) {
 				assert.True(c, apierrors.IsNotFound(s.Client.Get(t.Context(), client.ObjectKeyFromObject(app), serviceMonitor(app))))
 			})
 		}},

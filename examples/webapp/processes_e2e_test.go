@@ -57,7 +57,7 @@ func killedAfterEachWrite(t *testing.T, s *stage) {
 
 func twoReplicas(t *testing.T, s *stage) {
 	for _, app := range []*WebApp{s.newApp(), s.newApp()} {
-		s.operator = s.Run(t, webapp.SetupWithManager, func(_ *kubetest.Controller, o *manager.Options) {
+		s.operator = s.Run(t, webapp.SetupWithManager, func(_ *kubetest.Manager, o *manager.Options) {
 			o.Cache.DefaultNamespaces = map[string]cache.Config{app.Namespace: {}}
 		})
 		s.endMigration(app, true)
@@ -65,13 +65,13 @@ func twoReplicas(t *testing.T, s *stage) {
 		writes := s.childWrites()
 		assert.Len(t, writes, 6, "its own children, and none of the other's")
 		assert.Contains(t, writes, "apply clusterrolebindings/"+clusterRoleBinding(app).Name)
-		defer func(operator *kubetest.Controller) { assert.Empty(t, operator.Settle(t)) }(s.operator)
+		defer func(operator *kubetest.Manager) { assert.Empty(t, operator.Settle(t)) }(s.operator)
 	}
 }
 
 func leaderElection(t *testing.T, s *stage) {
 	app := s.newApp()
-	elect := func(_ *kubetest.Controller, o *manager.Options) {
+	elect := func(_ *kubetest.Manager, o *manager.Options) {
 		o.Scheme = newScheme() // leader election adds to it
 		o.LeaderElection, o.LeaderElectionID, o.LeaderElectionNamespace = true, "webapp", app.Namespace
 		o.LeaderElectionConfig, o.LeaderElectionReleaseOnCancel, o.RetryPeriod = s.Config, true, new(200*time.Millisecond)

@@ -20,13 +20,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 // A stage is a real server on which the operator has just the documented verbs. The test plays the built-in controllers.
 type stage struct {
 	*kubetest.Server
 	t        *testing.T
-	operator *kubetest.Controller
+	operator *kubetest.Manager
 }
 
 func newStage(t *testing.T) *stage {
@@ -51,7 +52,7 @@ func (s *stage) newApp() *WebApp {
 func get[T client.Object](s *stage, app *WebApp, obj T) T {
 	s.t.Helper()
 	name := client.ObjectKey{Namespace: app.Namespace, Name: obj.GetName()}
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		reflect.ValueOf(obj).Elem().FieldByName("ObjectMeta").SetZero()
 		require.NoError(t, s.Client.Get(s.t.Context(), name, obj))
 	})
@@ -60,7 +61,7 @@ func get[T client.Object](s *stage, app *WebApp, obj T) T {
 
 func (s *stage) gone(app *WebApp, obj client.Object) {
 	s.t.Helper()
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		err := s.Client.Get(s.t.Context(), client.ObjectKey{Namespace: app.Namespace, Name: obj.GetName()}, obj)
 		assert.True(t, apierrors.IsNotFound(err), "%s: %v", obj.GetName(), err)
 	})
@@ -69,7 +70,7 @@ func (s *stage) gone(app *WebApp, obj client.Object) {
 // condition waits until one is true of the app's present generation, and has some text.
 func (s *stage) condition(app *WebApp, name, text string) {
 	s.t.Helper()
-	kubetest.Eventually(s.t, func(t *assert.CollectT) {
+	e2e.Eventually(s.t, func(t *assert.CollectT) {
 		live := &WebApp{}
 		require.NoError(t, s.Client.Get(s.t.Context(), client.ObjectKeyFromObject(app), live))
 		c := meta.FindStatusCondition(live.Status.Conditions, name)

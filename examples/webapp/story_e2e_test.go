@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/reconplan/reconplan/adapters/kube/controller"
-	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 func TestE2EStory(t *testing.T) {
@@ -169,7 +169,7 @@ func anOptionalKind(t *testing.T, s *stage) {
 	for range 2 {
 		definition := monitorDefinition()
 		s.Create(t, definition)
-		kubetest.Eventually(t, func(c *assert.CollectT) {
+		e2e.Eventually(t, func(c *assert.CollectT) {
 			assert.NoError(c, s.Client.Get(t.Context(), client.ObjectKeyFromObject(app), serviceMonitor(app)))
 		})
 		s.condition(app, "Ready", "")

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reconplan/reconplan/adapters/kube/controller"
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 // Here the owner is someone else's ConfigMap, and its children are a Namespace and a Secret in that.
@@ -40,7 +41,7 @@ func TestE2ETenant(t *testing.T) {
 	for _, name := range []string{"vacant", "shared"} {
 		owners[name] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: name}, Data: map[string]string{"tenant": name}}
 		server.Create(t, owners[name])
-		kubetest.Eventually(t, func(c *assert.CollectT) {
+		e2e.Eventually(t, func(c *assert.CollectT) {
 			assert.NoError(c, server.Client.Get(t.Context(), client.ObjectKey{Namespace: name, Name: "login"}, &corev1.Secret{}))
 		})
 	}
@@ -50,7 +51,7 @@ func TestE2ETenant(t *testing.T) {
 	}
 
 	var token string
-	kubetest.Eventually(t, func(c *assert.CollectT) {
+	e2e.Eventually(t, func(c *assert.CollectT) {
 		var told eventsv1.EventList
 		require.NoError(c, server.Client.List(t.Context(), &told, client.InNamespace(home)))
 		i := slices.IndexFunc(told.Items, func(e eventsv1.Event) bool {
@@ -64,5 +65,5 @@ func TestE2ETenant(t *testing.T) {
 	assert.False(t, isDeleted("shared"))
 
 	server.Edit(t, owners["shared"], func() { owners["shared"].Annotations = map[string]string{controller.ApproveAnnotation: token} })
-	kubetest.Eventually(t, func(c *assert.CollectT) { assert.True(c, isDeleted("shared")) })
+	e2e.Eventually(t, func(c *assert.CollectT) { assert.True(c, isDeleted("shared")) })
 }

@@ -64,7 +64,7 @@ func Example_agent() {
 	runtime, planner := applied(replacing), replacing
 	list := func(context.Context) (*observe.Snapshot, error) { return runtime.snapshot(), nil }
 
-	replanner, wake := planner.Replanner(true), make(chan struct{}, 1)
+	replanner, wake := planner.LenientReplanner(), make(chan struct{}, 1)
 	changed := func() { // call it after each Put, Remove, PutInstance and RemoveInstance
 		select {
 		case wake <- struct{}{}:

@@ -54,7 +54,7 @@ type replanning struct {
 }
 
 func newReplanning(tb testing.TB, w world) keeper {
-	r := &replanning{planner.Replanner(false), w.options}
+	r := &replanning{planner.Replanner(), w.options}
 	r.Put(w.resources...)
 	for _, in := range w.instances {
 		r.see(in)
@@ -272,7 +272,7 @@ func TestEachEditIsOneOperation(t *testing.T) {
 // Each key has a claim and a need, and each write is tracked. The metric is how the heap grows once all keys have changed.
 func BenchmarkChurn(b *testing.B) {
 	const n = 10_000
-	r := &replanning{planner.Replanner(true), plan.Options{Owner: "bench", Prune: true}}
+	r := &replanning{planner.LenientReplanner(), plan.Options{Owner: "bench", Prune: true}}
 	do := r.Tracked(time.Now, func(_ context.Context, op plan.Operation) (plan.Done, error) { return plan.Done{ID: op.Key.Name}, nil })
 	r.Put(desired.Resource{Key: addedKey(-1)})
 	r.settle(b, 1)

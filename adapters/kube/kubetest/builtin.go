@@ -29,12 +29,10 @@ func (s *Server) Kubeconfig(t *testing.T) string {
 // There are still no nodes, so Pods stay pending.
 func (s *Server) RunBuiltin(t *testing.T, controllers ...string) {
 	t.Helper()
-	manager := exec.CommandContext(t.Context(), Program("kube-controller-manager"), "--kubeconfig", s.Kubeconfig(t),
+	program := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kube-controller-manager")
+	manager := exec.CommandContext(t.Context(), program, "--kubeconfig", s.Kubeconfig(t),
 		"--controllers", strings.Join(controllers, ","), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200",
 		"--flex-volume-plugin-dir", t.TempDir())
 	require.NoError(t, manager.Start(), "KUBEBUILDER_ASSETS must name a folder with kube-controller-manager")
 	t.Cleanup(func() { _ = manager.Wait() }) // the end of the test has killed it
 }
-
-// Program returns the path of one that lies beside kube-apiserver, such as kubectl.
-func Program(name string) string { return filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), name) }

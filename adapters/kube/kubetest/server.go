@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	patience = 20 * time.Second
+	patience = time.Minute
 	tick     = 20 * time.Millisecond
 )
 
@@ -72,8 +72,8 @@ func (s *Server) Restrict(t *testing.T, rolePath string) {
 	})
 }
 
-// Eventually waits until check passes, and ends the test with its last failure if it never does.
-func Eventually(t *testing.T, check func(*assert.CollectT)) {
+// eventually waits until check passes, and ends the test with its last failure if it never does.
+func eventually(t *testing.T, check func(*assert.CollectT)) {
 	t.Helper()
 	require.EventuallyWithT(t, check, patience, tick)
 }

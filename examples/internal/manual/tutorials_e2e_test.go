@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/examples/internal/e2e"
 )
 
 const module = "github.com/reconplan/reconplan"
@@ -107,7 +108,7 @@ func TestE2EOperatorTutorial(t *testing.T) {
 	var kubelet sync.WaitGroup
 	kubelet.Go(func() { endRollouts(t.Context(), server.Client) })
 	t.Cleanup(kubelet.Wait)
-	path := filepath.Dir(kubetest.Program("kubectl")) + string(os.PathListSeparator) + os.Getenv("PATH")
+	path := filepath.Dir(e2e.Kubectl()) + string(os.PathListSeparator) + os.Getenv("PATH")
 	follow(t, "docs/guide/operator-tutorial.md", "KUBECONFIG="+server.Kubeconfig(t), "KUBECACHEDIR="+t.TempDir(), "PATH="+path)
 }
 

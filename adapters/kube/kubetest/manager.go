@@ -23,8 +23,8 @@ import (
 // quiet is how long a controller must have written nothing to count as settled.
 const quiet = 300 * time.Millisecond
 
-// A Controller is a running manager. Run one at a time: controller-runtime counts reconciles for the whole process.
-type Controller struct {
+// A Manager runs a controller against a [Server]. Run one at a time: controller-runtime counts reconciles for the whole process.
+type Manager struct {
 	server *Server
 	tap    *tap
 	stop   func()
@@ -33,10 +33,10 @@ type Controller struct {
 }
 
 // Run starts a manager that serves neither metrics nor health, with whatever setup adds to it. It runs until
-// [Controller.Stop] or the end of the test, and its log is shown if the test fails.
-func (s *Server) Run(t *testing.T, setup func(manager.Manager) error, options ...Option) *Controller {
+// [Manager.Stop] or the end of the test, and its log is shown if the test fails.
+func (s *Server) Run(t *testing.T, setup func(manager.Manager) error, options ...Option) *Manager {
 	t.Helper()
-	c := &Controller{server: s, tap: &tap{}, failuresBefore: total(t, failuresMetric), reconcilesBefore: total(t, reconcilesMetric)}
+	c := &Manager{server: s, tap: &tap{}, failuresBefore: total(t, failuresMetric), reconcilesBefore: total(t, reconcilesMetric)}
 	tapped := rest.CopyConfig(s.Config)
 	tapped.Impersonate.UserName = s.controllerUser
 	tapped.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{c.tap, next} })
@@ -71,40 +71,40 @@ func (s *Server) Run(t *testing.T, setup func(manager.Manager) error, options ..
 }
 
 // An Option changes how a controller is run.
-type Option func(*Controller, *manager.Options)
+type Option func(*Manager, *manager.Options)
 
 // KilledAfter lets a controller send only so many writes, as if it died after the last.
 func KilledAfter(writes int) Option {
-	return func(c *Controller, _ *manager.Options) { c.tap.allowance.Store(int64(writes) + 1) }
+	return func(c *Manager, _ *manager.Options) { c.tap.allowance.Store(int64(writes) + 1) }
 }
 
 // Reads returns all the other requests since the last call, discovery and dry runs included.
-func (c *Controller) Reads() []string { return c.tap.reads.take() }
+func (c *Manager) Reads() []string { return c.tap.reads.take() }
 
 // Stop ends the manager and waits for that. Call [Server.Run] again for a restart, which remembers nothing.
-func (c *Controller) Stop() { c.stop() }
+func (c *Manager) Stop() { c.stop() }
 
 // Writes returns the write requests that the controller has sent since the last call, refused ones included.
 // Each is a verb, a resource and a name, as in "delete pods/db-1" or "patch clusters/db/status". A server-side
 // apply is an "apply", whether it creates or updates. Dry runs are left out, and so are Events, which are sent
-// in the background: see [Controller.Events].
-func (c *Controller) Writes() []string { return c.tap.writes.take() }
+// in the background: see [Manager.Events].
+func (c *Manager) Writes() []string { return c.tap.writes.take() }
 
 // Events returns the requests that have written an Event since the last call.
-func (c *Controller) Events() []string { return c.tap.events.take() }
+func (c *Manager) Events() []string { return c.tap.events.take() }
 
 // Lag keeps all news of a resource, such as "pods", from the controller's cache until catchUp is called. The
 // cache must have read the resource already.
-func (c *Controller) Lag(resource string) (catchUp func()) { return c.tap.hold(resource) }
+func (c *Manager) Lag(resource string) (catchUp func()) { return c.tap.hold(resource) }
 
-// Settle waits until the controller has stopped writing, and returns [Controller.Writes].
-func (c *Controller) Settle(t *testing.T) []string {
+// Settle waits until the controller has stopped writing, and returns [Manager.Writes].
+func (c *Manager) Settle(t *testing.T) []string {
 	t.Helper()
 	return c.SettleAfter(t, 0, patience)
 }
 
-// SettleAfter is [Controller.Settle] for a controller that must first have ended some reconciles since it was started.
-func (c *Controller) SettleAfter(t *testing.T, reconciles int, timeout time.Duration) []string {
+// SettleAfter is [Manager.Settle] for a controller that must first have ended some reconciles since it was started.
+func (c *Manager) SettleAfter(t *testing.T, reconciles int, timeout time.Duration) []string {
 	t.Helper()
 	var writes []string
 	for deadline := time.Now().Add(timeout); ; {
@@ -119,9 +119,9 @@ func (c *Controller) SettleAfter(t *testing.T, reconciles int, timeout time.Dura
 }
 
 // FirstWrites waits for a new controller to write, or else to end a reconcile and come to rest.
-func (c *Controller) FirstWrites(t *testing.T) (writes []string) {
+func (c *Manager) FirstWrites(t *testing.T) (writes []string) {
 	t.Helper()
-	Eventually(t, func(t *assert.CollectT) {
+	eventually(t, func(t *assert.CollectT) {
 		writes = append(writes, c.Writes()...)
 		assert.True(t, len(writes) > 0 || total(t, reconcilesMetric) > c.reconcilesBefore, "it has not reconciled")
 	})
@@ -133,7 +133,7 @@ func (c *Controller) FirstWrites(t *testing.T) (writes []string) {
 
 // Poke changes an annotation on an object that the controller watches, and waits for a reconcile to end. It
 // shows that a controller which wrote nothing did look.
-func (c *Controller) Poke(t *testing.T, obj client.Object) {
+func (c *Manager) Poke(t *testing.T, obj client.Object) {
 	t.Helper()
 	before := total(t, reconcilesMetric)
 	c.server.Edit(t, obj, func() {
@@ -141,13 +141,13 @@ func (c *Controller) Poke(t *testing.T, obj client.Object) {
 		metav1.SetMetaDataAnnotation(&meta, "kubetest/poked-at", obj.GetResourceVersion())
 		obj.SetAnnotations(meta.Annotations)
 	})
-	Eventually(t, func(t *assert.CollectT) {
+	eventually(t, func(t *assert.CollectT) {
 		assert.Greater(t, total(t, reconcilesMetric), before, "reconciles")
 	})
 }
 
 // Failures returns how many reconciles have ended in an error.
-func (c *Controller) Failures(t *testing.T) int {
+func (c *Manager) Failures(t *testing.T) int {
 	t.Helper()
 	return total(t, failuresMetric) - c.failuresBefore
 }
