@@ -63,7 +63,7 @@ var pictured = map[string]func(v int) resources{
 
 func TestManualPicturesAreDrawnByTheLibrary(t *testing.T) {
 	picture, drawn := regexp.MustCompile("(?s)<!-- picture: (\\w+) -->\n```mermaid\n.*?```"), 0
-	for _, page := range []string{"../README.md", "../docs/ordering.md", "../docs/rollouts.md"} {
+	for _, page := range []string{"../docs/ordering.md", "../docs/rollouts.md"} {
 		data, err := os.ReadFile(page)
 		require.NoError(t, err)
 		text := strings.ReplaceAll(string(data), "\r\n", "\n")

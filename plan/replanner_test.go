@@ -233,7 +233,10 @@ func (m *mirror) empty() error {
 }
 
 func TestEditsThatHaveGivenAnotherPlan(t *testing.T) {
-	for name, seed := range map[string]uint64{"a terminating user": 5006404, "a step that only an approval brings": 5015043} {
+	for name, seed := range map[string]uint64{
+		"a terminating user": 5006404, "a step that only an approval brings": 5015043,
+		"an abandoned instance is current again": 6014000, "content that a held write would change": 6015054,
+	} {
 		if _, err := replan(seed); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

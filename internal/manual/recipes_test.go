@@ -62,7 +62,7 @@ func Example_agent() {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	runtime, planner := applied(replacing), replacing
-	list := func(context.Context) (*observe.Snapshot, error) { return runtime.snapshot(), nil }
+	list := func(ctx context.Context) (*observe.Snapshot, error) { return runtime.snapshot(), ctx.Err() }
 
 	replanner, wake := planner.LenientReplanner(), make(chan struct{}, 1)
 	changed := func() { // call it after each Put, Remove, PutInstance and RemoveInstance

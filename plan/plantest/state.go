@@ -206,7 +206,7 @@ func (s *story) hashRemainder(n namer) (sum uint64) {
 		return n.name(t.InstanceID, "")
 	}
 	sketches := s.lastPass().outline()
-	left := make([]uint64, len(sketches))
+	left := make([]uint64, len(sketches)+2) // and the operations before and after the plan
 operations:
 	for i := range sketches {
 		k, waitsFor := &sketches[i], uint64(0)
@@ -224,7 +224,6 @@ operations:
 		left[i] = mix(k.content, name(k.target)<<32|name(k.peer))
 		sum += mix(left[i], waitsFor)
 	}
-	left = append(left, 0, 0)
 	for _, op := range [...]*plan.Operation{s.lastPass().before, s.lastPass().after} {
 		if s.isYetToRun(op) {
 			left[op.ID-1] = mix(hashOf(op.ID-len(left)), hashOf(nameOf(op)), hashValue(op.Value))

@@ -59,7 +59,8 @@ func TestASetRolls(t *testing.T) {
 			var pods corev1.PodList
 			require.NoError(t, m.Client.List(t.Context(), &pods))
 			require.Len(t, pods.Items, 2)
-			assert.Equal(t, c.hosts, []string{pods.Items[0].Spec.Hostname, pods.Items[1].Spec.Hostname})
+			hosts := []string{pods.Items[0].Spec.Hostname, pods.Items[1].Spec.Hostname}
+			assert.Equal(t, c.hosts, hosts)
 			assert.Equal(t, c.asked, asked)
 		})
 	}

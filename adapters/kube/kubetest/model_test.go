@@ -30,9 +30,9 @@ func ownerWith(image string) *owner {
 	return o
 }
 
-func job(name, image string) *batchv1.Job {
+func job(image string) *batchv1.Job {
 	pod := corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "c", Image: image}}}
-	return &batchv1.Job{ObjectMeta: named(name), Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{Spec: pod}}}
+	return &batchv1.Job{ObjectMeta: named("a"), Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{Spec: pod}}}
 }
 
 func operator(describe func(*owner, *controller.Children)) *controller.Controller {
@@ -52,7 +52,7 @@ func TestTheModelIsAsStrictAsTheServer(t *testing.T) {
 		"another name":       {func(j *batchv1.Job) { j.Name = "other" }, apierrors.IsNotFound},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, j := kubetest.NewModel(t, scheme.Scheme), job("a", "1")
+			m, j := kubetest.NewModel(t, scheme.Scheme), job("1")
 			m.Create(t, j)
 			assert.EqualValues(t, 6, *j.Spec.BackoffLimit)
 			c.change(j)
@@ -61,14 +61,14 @@ func TestTheModelIsAsStrictAsTheServer(t *testing.T) {
 			} else {
 				assert.True(t, c.refusal(err), err)
 			}
-			assert.True(t, apierrors.IsAlreadyExists(m.Client.Create(t.Context(), job("a", "1"))))
+			assert.True(t, apierrors.IsAlreadyExists(m.Client.Create(t.Context(), job("1"))))
 		})
 	}
 }
 
 func TestAJobIsReplacedAndCollected(t *testing.T) {
 	m, o := kubetest.NewModel(t, scheme.Scheme), ownerWith("1")
-	c := operator(func(o *owner, c *controller.Children) { c.Add(job("a", o.Annotations["image"])) })
+	c := operator(func(o *owner, c *controller.Children) { c.Add(job(o.Annotations["image"])) })
 	m.Create(t, o)
 	m.Settle(t, c)
 	m.Edit(t, o, func() { o.Annotations["image"] = "2" })
@@ -90,7 +90,7 @@ func TestExploreFindsTheFaultsOfAFunction(t *testing.T) {
 		says     string
 	}{
 		"a sound one": {func(o *owner, c *controller.Children) {
-			c.Add(note(o.Annotations["image"])).After(c.Add(job("a", o.Annotations["image"])))
+			c.Add(note(o.Annotations["image"])).After(c.Add(job(o.Annotations["image"])))
 		}, ""},
 		"it counts the inputs that it has seen": {func(o *owner, _ *controller.Children) {
 			if image := o.Annotations["image"]; len(image) != int(o.Status.DesiredHealthy) {
@@ -98,11 +98,11 @@ func TestExploreFindsTheFaultsOfAFunction(t *testing.T) {
 			}
 		}, "status.expectedPods"},
 		"it drops a child while another is not ready": {func(o *owner, c *controller.Children) {
-			if c.Add(job("a", o.Annotations["image"])).Ready() {
+			if c.Add(job(o.Annotations["image"])).Ready() {
 				c.Add(note(""))
 			}
 		}, "ConfigMap/ns/note is deleted"},
-		"it states a random value": {func(_ *owner, c *controller.Children) { c.Add(note(rand.Text())) }, "another ConfigMap/ns/note each time"},
+		"it states a random value":         {func(_ *owner, c *controller.Children) { c.Add(note(rand.Text())) }, "another ConfigMap/ns/note each time"},
 		"it makes what the server refuses": {func(_ *owner, c *controller.Children) { c.Add(&batchv1.Job{ObjectMeta: named("a")}) }, "is invalid"},
 	} {
 		t.Run(name, func(t *testing.T) {

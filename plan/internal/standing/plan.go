@@ -61,6 +61,9 @@ func (p *part) takeEdits() (lost []*entry) {
 	for e, before := range p.edited {
 		was, now := p.pointersOf(&before, &p.scratch.was), p.pointers(e)
 		lost = append(lost, p.reindex(e, was, now)...)
+		if e.resource != nil && len(e.instances) > sizeOf(e.resource) { // with no step, another of them may now be the current one
+			p.keepOpen(e, binds, DependentsOfReshaped)
+		}
 		// Joining the spec can close a cycle as a new need can.
 		e.mayCycle = e.mayCycle || e.resource != nil && slices.ContainsFunc(now.needs, func(key desired.Key) bool {
 			_, had := slices.BinarySearchFunc(was.needs, key, desired.Key.Compare)
@@ -138,7 +141,11 @@ func (p *part) widen(result schedule.Result, approves bool) bool {
 	}
 	asksForTokens := slices.ContainsFunc(result.Holds.Listed(), func(h *decide.Hold) bool { return h.Approval != "" })
 	for _, e := range p.members {
-		if asksForTokens && e.status == opened { // the same plan, once approved, may have steps for it
+		if e.status != opened || len(result.Holds.Listed()) == 0 {
+			continue
+		}
+		p.openReferrers(e, tracks, TrackersOfBusy) // it may have had work until a hold took the cause away
+		if asksForTokens {                         // the same plan, once approved, may have steps for it
 			markBusy(e)
 		}
 	}
