@@ -60,7 +60,7 @@ func TestWatchFollowsEachChange(t *testing.T) {
 		"a mode":             {func() error { return os.Chmod("src/a", 0o700) }},
 		"an edit of DST":     {func() error { return write("dst/a/b/g", "new") }},
 		"a stranger in DST":  {func() error { return os.Rename("out", "dst/x") }},
-		"DST is removed":     {func() error { return os.RemoveAll("dst") }, func() error { return os.Remove("dst/a/f") }},
+		"DST is removed":     {func() error { return os.Rename("dst", "gone") }, func() error { return os.Remove("dst/a/f") }},
 		"a folder is gone":   {func() error { return os.RemoveAll("src/a") }, func() error { return write("src/a", "a file") }},
 		"a folder has moved": {func() error { return os.Rename("src/a", "src/z") }, func() error { return write("src/z/b/g", "new") }},
 		"a folder moves in":  {func() error { return os.Rename("out", "src/a/in") }, func() error { return write("src/a/in/c/h", "new") }},

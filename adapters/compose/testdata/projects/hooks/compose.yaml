@@ -7,7 +7,8 @@ x-app: &app
   privileged: true
   working_dir: /srv
   env_file: app.env
-  label_file: app.labels
+  label_file: /dev/null # its path is hashed, so it must be the same everywhere
+  labels: {tier: back}
   environment: {SHARED: same, OWN: service, GIVEN: null}
   dns: [192.0.2.53]
   ulimits: {nofile: 100}

@@ -49,7 +49,7 @@ services:
     use_api_socket: true
     credential_spec: {config: a, file: b.json, registry: c}
     env_file: [{path: a.env, required: false, format: ""}]
-    label_file: web.labels
+    label_file: /dev/null # its path is hashed, so it must be the same everywhere
     healthcheck: {start_period: 1m, start_interval: 1s}
     models: {llm: {endpoint_var: URL, model_var: MODEL}}
     post_start: [{command: warm, privileged: true, working_dir: /srv, environment: [A=b, UNSET]}]
