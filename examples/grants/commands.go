@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/reconplan/reconplan/desired"
@@ -77,8 +76,12 @@ func (r *reconciler) build(ctx context.Context, options plan.Options) (*plan.Pla
 	if err != nil {
 		return nil, nil, err
 	}
+	return p.WithRemedies(r.remedies().Of), snapshot, nil
+}
+
+func (r *reconciler) remedies() remedy.Flags {
 	adopt := remedy.IfDesired(r.spec, func(key desired.Key) string { return "--adopt " + key.String() })
-	return p.WithRemedies(remedy.Flags{Approve: remedy.Token, Adopt: adopt, AllowEmpty: "--allow-empty"}.Of), snapshot, nil
+	return remedy.Flags{Approve: remedy.Token, Adopt: adopt, AllowEmpty: "--allow-empty"}
 }
 
 func (r *reconciler) plan(ctx context.Context) error {
@@ -150,8 +153,8 @@ func (r *reconciler) print(p *plan.Plan) error {
 		text += "\n" + p.Summary() + "\n"
 	}
 	for _, h := range p.Held() {
-		if (h.Cause == nil || h.Approval != "") && strings.HasPrefix(h.Remedy, "add --") { // again, as its own line may be long
-			text += fmt.Sprintf("For %v, %s\n", h.Key, h.Remedy)
+		if flag := r.remedies().For(h); flag != "" { // again, as its own line may be long
+			text += fmt.Sprintf("For %v, add %s\n", h.Key, flag)
 		}
 	}
 	_, err := io.WriteString(r.stdout, text)

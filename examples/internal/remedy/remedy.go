@@ -13,23 +13,28 @@ type Flags struct {
 	AllowEmpty string
 }
 
-// Of is for [plan.Plan.WithRemedies].
-func (f Flags) Of(h plan.Hold) string {
-	var flag string
+// For returns the flag that lifts a hold, if any does.
+func (f Flags) For(h plan.Hold) string {
 	switch {
 	case h.Approval != "" && f.Approve != nil:
-		flag = f.Approve(h)
+		return f.Approve(h)
 	case h.Code == plan.HoldForeign && h.Remedy != "" && f.Adopt != nil:
-		flag = f.Adopt(h.Key)
+		return f.Adopt(h.Key)
 	case h.Code == plan.HoldEmptySpec:
-		flag = f.AllowEmpty
-	case h.Approval == "" && byHand[h.Code]:
+		return f.AllowEmpty
+	}
+	return ""
+}
+
+// Of is for [plan.Plan.WithRemedies]. A space follows the flag, so that it can be copied as it is.
+func (f Flags) Of(h plan.Hold) string {
+	if flag := f.For(h); flag != "" {
+		return "add " + flag + " to go ahead"
+	}
+	if h.Approval == "" && byHand[h.Code] {
 		return h.Remedy
 	}
-	if flag == "" {
-		return ""
-	}
-	return "add " + flag
+	return ""
 }
 
 // byHand has the holds that are lifted by changing the input or the runtime. Their remedies name no option,
