@@ -103,6 +103,9 @@ func (all *echoes) noteWrite(op *plan.Operation, now time.Time, b Backoff) {
 		return // it makes way for a create, which is counted
 	}
 	e := all.of(op)
+	if e.repairs == 0 && isPut(op) {
+		all.forget(op, plan.Start) // the new value may keep running
+	}
 	if e.repairs, e.failure, e.retry = e.repairs+1, (Failure{}), (time.Time{}); e.repairs >= freeRepairs {
 		e.retry = now.Add(b.delay(e.repairs-freeRepairs+1, op.String(), now))
 	}

@@ -25,6 +25,7 @@ var (
 var kinds = []plan.Kind{
 	{Name: "file", SyncDelete: true},
 	{Name: "disk", Impact: diff.Replace},
+	{Name: "process", Startable: true},
 	{Name: "bare", Record: plan.NoRecord, SyncDelete: true},
 }
 
@@ -131,6 +132,10 @@ func (c *cloud) do(_ context.Context, op plan.Operation) (plan.Done, error) {
 	case plan.Await:
 		if i >= 0 && (op.Until == plan.UntilGone || c.objects[i].Health != observe.Ready) {
 			return plan.Done{}, plan.NotYet(0)
+		}
+	case plan.Start:
+		if c.objects[i].Phase = observe.Running; c.mangle != nil {
+			c.mangle(&c.objects[i])
 		}
 	case plan.Run:
 	default:

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -135,17 +136,27 @@ func isPut(op *plan.Operation) bool {
 // excuseWhatFollowsNews starts afresh with each operation that comes after a put which no earlier
 // plan had. It may be called for by that, and may go better after it.
 func (r *round) excuseWhatFollowsNews(ops []plan.Operation, earlier memory) {
-	isNews := make([]bool, len(ops)+1)
+	isNews, edited := make([]bool, len(ops)+1), map[place]bool{}
 	for i := range ops {
 		op := &ops[i]
 		follows := slices.ContainsFunc(op.After, func(before int) bool { return isNews[before] })
 		if h := r.steps[op.ID].history; follows && h != nil {
-			if h.failure.Stalled = false; isPut(op) || op.Action == plan.Run {
+			if h.failure.Stalled = false; !takesDown(op) {
 				h.excuse(0)
 			}
+			if edited[placeOf(&op.Target)] { // as the start after an update: that may have been the cure
+				h.failure, h.retry = Failure{}, time.Time{}
+			}
 		}
-		isNews[op.ID] = follows || isPut(op) && r.steps[op.ID].successes == 0 && earlier[placeOf(&op.Target)][deedOf(op)] == nil
+		if isPut(op) && r.steps[op.ID].successes == 0 && earlier[placeOf(&op.Target)][deedOf(op)] == nil {
+			follows, edited[placeOf(&op.Target)] = true, op.Action != plan.Create
+		}
+		isNews[op.ID] = follows
 	}
+}
+
+func takesDown(op *plan.Operation) bool {
+	return op.Action == plan.Delete || op.Action == plan.Stop || op.Action == plan.Detach || op.Action == plan.HandOver
 }
 
 // shutGates withholds each write that has succeeded and is called for again: for a while,
@@ -160,7 +171,7 @@ func (r *round) shutGates(ops []plan.Operation, now time.Time) {
 			s.gate = gate{true, s.retry}
 		case s.successes >= repeats:
 			s.gate = gate{shut: true}
-			s.failure = Failure{Err: &plan.OperationError{Operation: *op, Err: ErrNoEffect}, Attempts: repeats, New: s.failure.Err == nil, Stalled: true}
+			s.failure = Failure{Err: &plan.OperationError{Operation: *op, Err: noEffectOf(op)}, Attempts: repeats, New: s.failure.Err == nil, Stalled: true}
 		}
 		if s.gate.shut && isPut(op) {
 			ofPuts[op.Key] = s.gate
@@ -169,6 +180,13 @@ func (r *round) shutGates(ops []plan.Operation, now time.Time) {
 	if len(ofPuts) > 0 {
 		r.keepStanding(ops, ofPuts)
 	}
+}
+
+func noEffectOf(op *plan.Operation) error {
+	if op.Action == plan.Start {
+		return fmt.Errorf("it stops again at once: %w", ErrNoEffect)
+	}
+	return ErrNoEffect
 }
 
 // keepStanding has nothing taken down to make way for a put that is withheld.
@@ -185,7 +203,7 @@ func (r *round) keepStanding(ops []plan.Operation, ofPuts map[desired.Key]gate) 
 		if !g.shut {
 			continue
 		}
-		if op.Action == plan.Delete || op.Action == plan.Stop || op.Action == plan.Detach || op.Action == plan.HandOver {
+		if takesDown(op) {
 			s.gate = g
 		}
 		for _, before := range op.After {

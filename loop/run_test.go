@@ -233,3 +233,19 @@ func TestALostEventBringsAFullPassBeforeASecondCreate(t *testing.T) {
 		assert.Equal(t, []string{"create file/a"}, c.calls)
 	})
 }
+
+func TestAMendedProcessIsStartedAtOnce(t *testing.T) {
+	for name, answer := range map[string]error{"it has kept dying": nil, "its start has failed": errBusy, "for good": errInvalid} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c := &cloud{spec: []desired.Resource{resource("process/a", 1)}, answer: fails("start process/a", 1000, answer)}
+				c.mangle = func(in *observe.Instance) { in.Phase = observe.Stopped }
+				a := start(t, c, nil)
+				a.after(30*time.Second, nil)
+				require.Len(t, a.last.Failures, 1)
+				calls := a.after(0, func() { a.spec[0].Value, a.answer, a.mangle = 2, nil, nil })
+				assert.Equal(t, []string{"update process/a", "start process/a"}, calls)
+			})
+		})
+	}
+}

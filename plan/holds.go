@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconplan/reconplan/internal/flat"
+	"github.com/reconplan/reconplan/plan/internal/cause"
 	"github.com/reconplan/reconplan/plan/internal/decide"
 )
 
@@ -56,6 +57,8 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 		out.Remedy = phrase("keep {key} in the spec, or retain it too", h)
 	case h.Approval != "":
 		out.Remedy = "approve " + h.Approval
+	case h.Cause == cause.NoOwner && Outcome(h.Change().Outcome) == OutcomeReplace:
+		out.Remedy = phrase("make the spec match {this} first, and then add it to Options.AdoptKeys", h)
 	case out.root.Remedy != "":
 		out.Remedy = out.root.Remedy
 		return out
@@ -79,6 +82,7 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 //	})
 //
 // A hold that has the remedy of its root gets the new one too. The holds that remedy sees have no Change.
+// Where the caller can do nothing, as about an instance of another owner, their Remedy is empty.
 func (p *Plan) WithRemedies(remedy func(Hold) string) *Plan {
 	if len(p.held) == 0 || remedy == nil {
 		return p

@@ -80,7 +80,7 @@ var holdTexts = [cause.Holds]struct {
 	cause.ClaimTaken:          {HoldClaimConflict, "{name} is taken by {other}", "remove or change {other}"},
 	cause.ClaimantIsHeld:      {HoldBlocked, "{this} waits for a claim of {other}, which is held", ""},
 	cause.ClaimsInCircle:      {HoldClaimConflict, "{this} waits for a claim that cannot be given up first", "exchange the claims in two steps, by way of a third one"},
-	cause.PutIsHeld:           {HoldBlocked, "prunes wait for {other}, which is held", ""},
+	cause.PutIsHeld:           {HoldBlocked, "prunes wait until all that is desired is in place, and {other} is held", ""},
 	cause.EarlierWaveIsHeld:   {HoldBlocked, "{this} is deleted after {other}, which is held", ""},
 	cause.OverBudget:          {HoldOverBudget, "no order keeps the set {key} within its budget", ""},
 	cause.BudgetUnknown:       {HoldBlocked, "the set {key} has no budget until a write is seen", ""},

@@ -234,6 +234,9 @@ func TestATokenOfAUserOutlivesACrashAndFitsOneRoot(t *testing.T) {
 	token := build(t, spec(2), world, owned).Approvals()
 	require.Len(t, token, 1)
 	assert.NotEqual(t, token, build(t, spec(3), world, owned).Approvals())
+	bound := spec(2)
+	needs("bound cf/a")(&bound[1])
+	assert.NotEqual(t, token, build(t, bound, world, owned).Approvals(), "a new binding is another change")
 
 	successor := made(build(t, resources{res("cf/a", 2)}, nil, owned))[0]
 	successor.ID, successor.Outputs = "new", address.Is("new")

@@ -20,6 +20,9 @@ type Reason struct {
 	Cause   desired.Key // the other resource that calls for it, if any
 }
 
+// String returns the message, on one line.
+func (r Reason) String() string { return text.Line(r.Message) }
+
 // ReasonCode is the sort of a [Reason]. Its text is stable, and there may be more.
 type ReasonCode uint8
 

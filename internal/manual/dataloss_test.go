@@ -25,11 +25,7 @@ var (
 )
 
 func show(planner *plan.Planner, snapshot *observe.Snapshot, options plan.Options, resources ...desired.Resource) {
-	p := must(planner.Build(spec(resources...), snapshot, options))
-	if p.Status() == plan.Converged {
-		fmt.Print(p)
-	}
-	fmt.Print(p.Compact())
+	fmt.Print(must(planner.Build(spec(resources...), snapshot, options)).Compact())
 }
 
 func Example_unguardedKind() {
@@ -64,11 +60,11 @@ func Example_failedList() {
 func Example_halfTheInputs() {
 	world, disk := applied(replacing, disk, vm).snapshot(), desired.Resource{Key: disk.Key}
 	show(replacing, world, options, vm)
-	disk.Leave = &desired.Leave{Reason: "its settings could not be read"}
+	disk.Leave = &desired.Leave{Reason: "its settings could not be read", Blocks: true}
 	show(replacing, world, options, vm, disk)
 	// Output:
 	// 1 delete disk/data: pruned
-	// nothing to do
+	// held disk/data: left
 }
 
 func Example_renamedKey() {

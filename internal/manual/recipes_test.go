@@ -3,6 +3,7 @@ package manual_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func Example_import() {
 	options.AdoptKeys = []desired.Key{{Kind: "disk", Name: "data"}}
 	fmt.Print(must(replacing.Build(spec(moved), world, options)))
 	// Output:
-	// -  held  disk/data  foreign: disk/data has no owner; adopting would replace it: zone: "b" → "a" (add disk/data to Options.AdoptKeys, or set Options.Adopt)
+	// -  held  disk/data  foreign: disk/data has no owner; adopting would replace it: zone: "b" → "a" (make the spec match disk/data first, and then add it to Options.AdoptKeys)
 	// 1  update  disk/data  the record is missing or out of date
 }
 
@@ -88,10 +89,18 @@ func Example_agent() {
 			}
 			return replanner.Plan(pass.Options)
 		},
-		Options: plan.Options{Owner: "node-1", Prune: true},
+		Options: plan.Options{Owner: "node-1", Prune: true, PruneEagerly: true},
 		Do:      replanner.Tracked(time.Now, do),
 		Wake:    wake, Resync: 5 * time.Minute,
 		Now: time.Now, After: time.After,
+		Report: func(r loop.Report) error {
+			for _, f := range r.Failures {
+				if f.New {
+					log.Print(f.Err)
+				}
+			}
+			return nil
+		},
 	}
 
 	replanner.Put(onDisk)

@@ -113,7 +113,7 @@ func (s *story) judgeRest() {
 	}
 	for _, h := range end.held {
 		if !s.expects(h) {
-			s.breaks(Converges, fmt.Errorf("work stays held, and ExpectHold does not allow it: %v", h))
+			s.breaks(Converges, fmt.Errorf("work stays held, and ExpectHold does not allow it: %v%s", h, either(h.Cause != nil, "; the root is "+h.Root().String(), "")))
 		}
 	}
 	switch {

@@ -61,7 +61,7 @@ func (s *Plan) compare(fresh *plan.Plan, resuming bool) (*plan.Plan, error) {
 		c.compareOrder() // anything else that moves would move this too
 	}
 	if c.moves != nil {
-		return nil, &StaleError{c.moves}
+		return nil, newStaleError(c.moves, fresh)
 	}
 	return fresh, nil
 }

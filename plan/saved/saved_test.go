@@ -310,3 +310,12 @@ func TestGeneratedPlansAreResumed(t *testing.T) {
 	}
 	assert.Positive(t, resumed, "more than one in ten are refused")
 }
+
+func TestAStalePlanNamesTheHoldThatKeepsItsWorkBack(t *testing.T) {
+	key := desired.Key{Kind: "disk", Name: "a"}
+	spec, snapshot := must(desired.New(desired.Resource{Key: key})), must(observe.New(observe.Instance{Key: key, ID: "1"}))
+	adopting := must(new(plan.Planner).Build(spec, snapshot, plan.Options{Owner: "us", Adopt: true}))
+	reviewed := must(saved.Unmarshal(must(saved.Marshal(adopting, saved.Options{})), nil))
+	_, err := reviewed.Check(must(new(plan.Planner).Build(spec, snapshot, plan.Options{Owner: "us"})))
+	assert.ErrorContains(t, err, "\nthe fresh plan holds disk/a: foreign: disk/a has no owner")
+}

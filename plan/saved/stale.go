@@ -11,7 +11,11 @@ import (
 )
 
 // A StaleError says how a fresh plan differs from the one that was reviewed.
-type StaleError struct{ Moves []Move }
+type StaleError struct {
+	Moves []Move
+
+	cause string // a hold of the fresh plan that keeps reviewed work back
+}
 
 // Error names the first ten moves, one a line.
 func (e *StaleError) Error() string {
@@ -23,7 +27,23 @@ func (e *StaleError) Error() string {
 	if more := len(e.Moves) - shown; more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
+	if e.cause != "" {
+		lines = append(lines, "the fresh plan holds "+e.cause)
+	}
 	return strings.Join(lines, "\n")
+}
+
+func newStaleError(moves []Move, fresh *plan.Plan) *StaleError {
+	dropped := map[desired.Key]bool{}
+	for _, m := range moves {
+		dropped[m.Key] = dropped[m.Key] || m.Part == Dropped
+	}
+	for _, h := range fresh.Held() {
+		if dropped[h.Key] {
+			return &StaleError{moves, h.Root().String()}
+		}
+	}
+	return &StaleError{Moves: moves}
 }
 
 // A Move is one thing that a saved plan rests on, and that is no longer so.
@@ -66,7 +86,7 @@ const (
 
 var sentences = map[Part]string{
 	Added:       "it was not reviewed",
-	Dropped:     "it was reviewed, and is no longer planned as it was",
+	Dropped:     "it was reviewed, and is no longer planned as it was; it may be done, or held",
 	Instance:    "it is for another instance now",
 	Version:     "the instance has been written to since",
 	Value:       "the desired value has changed",

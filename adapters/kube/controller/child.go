@@ -103,9 +103,18 @@ func (c *Child) Adopt() *Child {
 }
 
 // Protect has the child's replacement and its pruning wait for approval: see [ApproveAnnotation]. That does
-// not keep it when the owner is deleted, as the garbage collector asks nobody: use a keep annotation for that.
+// not keep it when the owner is deleted, as the garbage collector asks nobody: see [Child.Retain].
 func (c *Child) Protect() *Child {
 	c.protected = true
+	return c
+}
+
+// Retain has the child stay when the function no longer adds it, and when its owner is deleted. It gets no
+// controller reference, and replacing it waits for approval. A new owner of the same name takes it back.
+func (c *Child) Retain() *Child {
+	if c.added {
+		annotate(c.desired, "cli-utils.sigs.k8s.io/on-remove", "keep")
+	}
 	return c
 }
 
@@ -113,7 +122,7 @@ func (c *Child) Protect() *Child {
 const runOnceAnnotation = "reconplan/run-once"
 
 // RunOnce has a Job created, and then left as it is: no edit replaces it, and it is pruned only once it has
-// ended. To run it again, give it another name.
+// ended. It runs again under another name, and also if someone deletes it.
 func (c *Child) RunOnce() *Child {
 	if !c.added {
 		return c

@@ -49,7 +49,7 @@ func (c *Children) Add(obj client.Object) *Child {
 		p.fail(cmp.Or(err, fmt.Errorf("%w: a child is a %s, which is not in Options.Kinds", kube.ErrInvalidConfig, k.name())))
 		return child
 	}
-	if !child.locate(declared, obj) {
+	if !child.locate(declared, obj, "Add") {
 		return child
 	}
 	obj.SetNamespace(child.key.Scope)
@@ -62,7 +62,7 @@ func (c *Children) Add(obj client.Object) *Child {
 }
 
 // locate gives a handle its key, and reports whether its kind is served.
-func (h *handle) locate(k kind, obj client.Object) bool {
+func (h *handle) locate(k kind, obj client.Object, caller string) bool {
 	p := h.pass
 	served, namespaced, err := p.cluster.scope(p.ctx, k)
 	if h.key = (desired.Key{Kind: k.name(), Name: obj.GetName()}); namespaced {
@@ -74,7 +74,7 @@ func (h *handle) locate(k kind, obj client.Object) bool {
 	case !served && !k.optional:
 		p.blind(fmt.Errorf("the server does not serve %v", k.GroupVersionKind))
 	case served && (h.key.Name == "" || namespaced && h.key.Scope == ""):
-		p.fail(fmt.Errorf("%w: a %s needs a name, and a namespace if its owner has none", kube.ErrInvalidObject, k.name()))
+		p.fail(fmt.Errorf("%w: the %s that is given to %s needs a name, and a namespace if the owner has none", kube.ErrInvalidObject, k.name(), caller))
 	default:
 		return served
 	}
@@ -101,7 +101,7 @@ func (c *Children) Read(obj client.Object) *Input {
 	} else if known {
 		k = declared // so that it is cached once
 	}
-	if !input.locate(k, obj) {
+	if !input.locate(k, obj, "Read") {
 		return input
 	}
 	input.kind, c.inputs = k, append(c.inputs, input)

@@ -75,6 +75,13 @@ func TestNothingIsLostByAccident(t *testing.T) {
 			},
 			stays: []client.Object{secret("a")}, plan: "held Secret/ns/a: protected",
 		},
+		"a retained child outlives its owner": {
+			describe: func(c *controller.Children, _ bool) {
+				login := secret("a")
+				c.Add(login).GenerateOnce("password", rand.Text).Retain()
+			},
+			happens: remove(owner.DeepCopy()), stays: []client.Object{secret("a")},
+		},
 		"children that were orphaned while the controller was down": {
 			describe: func(c *controller.Children, _ bool) {
 				c.Add(secret("a"))

@@ -89,6 +89,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if order, err := resourceversion.CompareResourceVersion(owner.GetResourceVersion(), r.memoryOf(owner).version); err == nil && order < 0 {
 		return reconcile.Result{}, nil // the event of our own write is still to come
 	}
+	if err := r.watches.beginAll(); err != nil {
+		return reconcile.Result{}, err
+	}
 	view := r.watches.viewFor(req, r.memoryOf(owner).hidden)
 	defer r.watches.follow(req, view.tags)
 	p := r.newPass(ctx, view, owner)
@@ -132,7 +135,7 @@ func (r *reconciler) reconcile(ctx context.Context, p *pass, overlay func(*obser
 	writes := p.writesNow()
 	if writes {
 		if current, err := r.confirm(ctx, p); err != nil {
-			return reconcile.Result{}, errors.Join(err, r.report(ctx, p, verdict{err: err, waits: []string{err.Error()}}))
+			return reconcile.Result{}, errors.Join(err, r.report(ctx, p, verdictOfRetry(err)))
 		} else if !current {
 			return reconcile.Result{RequeueAfter: executor.DefaultPoll}, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,15 +40,20 @@ func (v *verdict) state() metav1.Condition {
 	case v.paused:
 		return metav1.Condition{Type: conditionPaused, Reason: "Paused", Message: "the annotation " + PauseAnnotation + " is set"}
 	case len(v.troubles) > 0:
-		var messages []string
-		for _, t := range v.troubles {
-			messages = append(messages, t.message)
-		}
-		return metav1.Condition{Type: conditionStalled, Reason: v.troubles[0].reason, Message: list(messages)}
+		return metav1.Condition{Type: conditionStalled, Reason: v.troubles[0].reason, Message: list(messagesOf(v.troubles))}
+	case len(v.retries) > 0:
+		return metav1.Condition{Type: conditionReconciling, Reason: reasonRetrying, Message: list(messagesOf(v.retries))}
 	case len(v.waits) > 0:
 		return metav1.Condition{Type: conditionReconciling, Reason: "Progressing", Message: list(v.waits)}
 	}
 	return metav1.Condition{Type: conditionReady, Reason: "Ready", Message: "all children are ready"}
+}
+
+func messagesOf(troubles []trouble) (messages []string) {
+	for _, t := range troubles {
+		messages = append(messages, t.message)
+	}
+	return messages
 }
 
 // setConditions writes a verdict into a status. A type that lacks these fields loses them again.
@@ -90,7 +96,7 @@ func (r *reconciler) report(ctx context.Context, p *pass, v verdict) error {
 	stored := p.stored
 	m, told := r.memoryOf(stored), sets.New[string]()
 	m.gauges.set(v.gauges(r.name))
-	for _, t := range v.troubles {
+	for _, t := range slices.Concat(v.troubles, v.retries) {
 		if told.Insert(t.message); !m.told.Has(t.message) {
 			r.event(stored, t.about, corev1.EventTypeWarning, t.reason, t.message)
 		}

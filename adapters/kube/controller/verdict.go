@@ -20,6 +20,7 @@ type verdict struct {
 	err             error // of the pass, or of its writes
 	reports         []ChildReport
 	troubles        []trouble // that need a person, the weightiest first
+	retries         []trouble // requests that have failed, and are tried again
 	waits           []string  // for what passes by itself
 	holds           []plan.HoldCode
 }
@@ -31,14 +32,23 @@ type trouble struct {
 
 func (p *pass) verdictWithoutPlan() verdict {
 	if p.blindness != nil { // the fault, if any, may follow from that
-		return verdict{err: p.blindness, waits: []string{p.blindness.Error()}}
+		return verdictOfRetry(p.blindness)
 	}
 	return verdict{err: p.fault, troubles: []trouble{{reason: "Invalid", message: p.fault.Error()}}}
+}
+
+const reasonRetrying = "Retrying"
+
+func verdictOfRetry(err error) verdict {
+	return verdict{err: err, retries: []trouble{{reason: reasonRetrying, message: err.Error()}}}
 }
 
 // verdict has, for each object, the first of: the failure of its write, its hold, its own failure, and what it waits for.
 func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 	v.planned, v.err = true, errors.Join(p.unread...)
+	for _, err := range p.unread {
+		v.retries = append(v.retries, verdictOfRetry(err).retries...)
+	}
 	reports := map[desired.Key]ChildReport{}
 	note := func(key desired.Key, stalledFor, message string) {
 		if _, known := reports[key]; known {
@@ -48,8 +58,10 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 		if !strings.HasPrefix(message, key.String()+" ") {
 			message = key.String() + ": " + message
 		}
-		if stalledFor != "" {
+		if _, failed := failures[key]; stalledFor != "" {
 			v.troubles = append(v.troubles, trouble{key, stalledFor, message})
+		} else if failed {
+			v.retries = append(v.retries, trouble{key, reasonRetrying, message})
 		} else {
 			v.waits = append(v.waits, message)
 		}
@@ -96,7 +108,7 @@ func (p *pass) verdict(failures map[desired.Key]failure) (v verdict) {
 		}
 		v.reports = append(v.reports, report)
 	}
-	if len(v.troubles)+len(v.waits) == 0 && p.plan.Status() != plan.Converged {
+	if len(v.troubles)+len(v.retries)+len(v.waits) == 0 && p.plan.Status() != plan.Converged {
 		v.waits = []string{p.plan.Summary()} // an input that is not ready
 	}
 	return v
@@ -130,7 +142,7 @@ func remedyOf(h plan.Hold) string {
 func describeHold(h plan.Hold) (reason, message string) {
 	switch message = h.Message; {
 	case h.Approval != "":
-		return "NeedsApproval", message + "; to allow that, " + h.Remedy
+		return "NeedsApproval", message + "; undo the change or, to allow it, " + h.Remedy
 	case h.Code == plan.HoldLeft && h.InstanceID != "":
 		return "", "the Job is pruned once it has ended"
 	case h.Cause != nil || h.Transient || h.Code == plan.HoldLeft || h.Code == plan.HoldNotObserved:

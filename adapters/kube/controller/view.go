@@ -44,7 +44,7 @@ func (v *view) scope(_ context.Context, k kind) (served, namespaced bool, _ erro
 	return w.served, w.namespaced, err
 }
 
-var errUnfilled = errors.New("its cache has not filled; the controller needs the verbs list and watch for it")
+var errUnfilled = errors.New("the cache has not filled; the controller needs the verbs list and watch for this kind")
 
 // filled returns the watch of a kind once its cache has filled. Only the first passes wait for that.
 func (v *view) filled(ctx context.Context, k kind) (*watch, error) {

@@ -32,6 +32,9 @@ type watches struct {
 
 	deleted *utilcache.Expiring // the UIDs of what has gone lately
 
+	beginning sync.Mutex
+	begun     bool
+
 	starting sync.Mutex // held while an informer is started or stopped
 
 	mu        sync.Mutex
@@ -60,13 +63,26 @@ func newWatches(m *model, c cache.Cache, uncached client.Reader, server discover
 
 func (w *watches) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	w.ctx, w.queue = ctx, queue
+	return nil
+}
+
+// beginAll is for the first pass. An informer that was started any sooner, and may not list its
+// kind, would keep the whole controller waiting for its cache.
+func (w *watches) beginAll() error {
+	w.beginning.Lock()
+	defer w.beginning.Unlock()
+	if w.begun {
+		return nil
+	}
 	for _, k := range w.kinds {
 		_, _ = w.of(k) // so that the caches fill side by side; a pass tries again, and reports the error
 	}
-	if len(w.options.OptionalKinds) == 0 {
-		return nil
+	var err error
+	if len(w.options.OptionalKinds) > 0 {
+		err = w.followDefinitions()
 	}
-	return w.followDefinitions()
+	w.begun = err == nil
+	return err
 }
 
 func (w *watches) known(kind string) *watch {

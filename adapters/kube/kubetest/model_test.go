@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,6 +65,17 @@ func TestTheModelIsAsStrictAsTheServer(t *testing.T) {
 			assert.True(t, apierrors.IsAlreadyExists(m.Client.Create(t.Context(), job("1"))))
 		})
 	}
+}
+
+func TestABoundClaimCannotShrink(t *testing.T) {
+	m, claim := kubetest.NewModel(t, scheme.Scheme), &corev1.PersistentVolumeClaim{ObjectMeta: named("a")}
+	claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("2Gi")}
+	m.Create(t, claim)
+	m.Wait(t)
+	require.NoError(t, m.Client.Get(t.Context(), client.ObjectKeyFromObject(claim), claim))
+	claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Gi")
+	assert.True(t, apierrors.IsInvalid(m.Client.Update(t.Context(), claim)))
 }
 
 func TestAJobIsReplacedAndCollected(t *testing.T) {

@@ -81,7 +81,7 @@ func (w *World) markTemplates() {
 	}
 }
 
-// Lineage stands for the desired values of all that can pass a change on to a
+// Lineage stands for the desired values and bindings of all that can pass a change on to a
 // resource. It rests on the spec alone, so it is the same once outputs have moved.
 func (w *World) Lineage(g *Group) string {
 	return (*w.lineages.Get(func() []string {
@@ -92,7 +92,7 @@ func (w *World) Lineage(g *Group) string {
 				parts = append(parts, string(w.Identity(&w.Groups[i], member)))
 				for _, n := range w.Needs(&w.Groups[i], member) {
 					if n.Is(catalog.Takes|catalog.Content) || LinkOf(n) == desired.Bound {
-						parts = append(parts, w.Groups[n.To].Key.String(), lineages[n.To])
+						parts = append(parts, w.Groups[n.To].Key.String(), LinkOf(n).String(), lineages[n.To])
 					}
 				}
 			}

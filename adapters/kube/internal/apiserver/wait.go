@@ -110,7 +110,7 @@ func statusInTime(content object.Map, fails bool) object.Map {
 	}
 	switch kind {
 	case "PersistentVolumeClaim":
-		return object.Map{"phase": "Bound"}
+		return object.Map{"phase": "Bound", "capacity": object.Get(content, "spec", "resources", "requests")}
 	case "PodDisruptionBudget.policy":
 		return object.Map{"observedGeneration": generation}
 	case "CustomResourceDefinition.apiextensions.k8s.io":
