@@ -44,7 +44,11 @@ func fallibleCheck(name string, check func(comparison) (plan.Finding, error)) pl
 		if err := cmp.Or(badService, badReplica); err != nil {
 			return plan.Finding{}, err
 		}
-		return check(comparison{p.Subject, s, r})
+		c := comparison{p.Subject, s, r}
+		if s.policy == Never && name != "state" && checkState(c).Impact == diff.Restart {
+			return plan.Finding{}, nil // beside a repair, a divergence would have the container replaced
+		}
+		return check(c)
 	})
 }
 
@@ -73,6 +77,8 @@ func checkState(c comparison) plan.Finding {
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares the namespace of a container that is gone"}
 	case r.lostNetwork != "":
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it cannot start, as the network " + r.lostNetwork + " is gone"}
+	case r.leftBy != "":
+		return plan.Finding{Impact: diff.Restart, Repair: true, Message: "each start of " + r.leftBy + " renews the namespace that they share"}
 	case r.State.Status == container.StatePaused && c.service.starts:
 		return plan.Finding{Impact: diff.Update, Repair: true, Message: "it is paused, and should be running"}
 	}

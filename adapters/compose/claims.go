@@ -59,7 +59,7 @@ func publishedOn(c *container.InspectResponse) (list []publication) {
 	if c.HostConfig != nil && !c.HostConfig.NetworkMode.IsHost() {
 		add(c.HostConfig.PortBindings)
 	}
-	if c.NetworkSettings != nil && isLive(c) {
+	if hasOwnNetworking(c) && isLive(c) {
 		add(c.NetworkSettings.Ports)
 	}
 	return list

@@ -23,6 +23,7 @@ type replica struct {
 	stranded    bool                   // it shares the namespace of a container that is gone
 	lostNetwork string                 // a network without which it cannot start, and that will not come back
 	strayedTo   string                 // a service to which it is bound through the wrong replica
+	leftBy      string                 // the owner of its namespace, if that has or gets a newer one
 }
 
 func (t *translation) addContainers() {
@@ -40,6 +41,7 @@ func (t *translation) addContainers() {
 		}
 		if s := t.services[name]; isReplica && s != nil {
 			t.observeReplica(&in, s, c, anchors)
+			t.pinNamedOwners(&in, c)
 		} else {
 			t.observeOther(&in, c)
 		}
@@ -96,16 +98,21 @@ func (t *translation) anchors() map[string]anchor {
 	return anchors
 }
 
-func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
-	r := &replica{InspectResponse: c, image: t.engine.images[c.Image], lostNetwork: t.lostNetwork(s, c)}
-	in.Data = r
-	in.Phase, in.Health = s.wait.standing(c.State)
-	if r.lostNetwork != "" && in.Phase == observe.Stopped {
-		in.Phase = observe.Completed // so that it is not started while its replacement is held
+func (t *translation) standingOf(s *service, c *container.InspectResponse) (observe.Phase, observe.Health) {
+	phase, health := s.wait.standing(c.State)
+	if phase == observe.Stopped && t.lostNetwork(s, c) != "" {
+		phase = observe.Completed // so that it is not started while its replacement is held
 	}
 	if c.State.Status == container.StateExited && slices.Contains(t.options.Started, c.ID) {
-		in.Phase = observe.Completed
+		phase = observe.Completed
 	}
+	return phase, health
+}
+
+func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
+	r := &replica{InspectResponse: c, image: t.engine.images[c.Image], lostNetwork: t.lostNetwork(s, c), leftBy: t.leftBehindBy(s, c, 0)}
+	in.Data = r
+	in.Phase, in.Health = t.standingOf(s, c)
 	in.Temporary = isTemporary(containerName(c), s.nameOf(in.Ordinal))
 	in.Links = t.facilityLinks(c, s.needs, c.State.Status != container.StateDead && in.Phase != observe.Terminating)
 	in.Links = append(in.Links, staleAttachments(s, c)...)
@@ -172,7 +179,7 @@ func isTemporary(name, usual string) bool {
 // observeOther describes a container that no enabled service wants.
 func (t *translation) observeOther(in *observe.Instance, c *container.InspectResponse) {
 	in.Phase, _ = Wait{}.standing(c.State)
-	in.Links = t.facilityLinks(c, nil, isLive(c))
+	in.Links = append(t.facilityLinks(c, nil, isLive(c)), t.pins(c)...)
 	if in.Controller = t.keeperOf(c); in.Controller == "" {
 		for _, name := range parseDependsOn(c.Config.Labels[naming.LabelDependsOn]) {
 			in.Links = withLink(in.Links, observe.Link{On: t.serviceKey(name)})

@@ -99,8 +99,14 @@ func (e *engine) addUnlistedObjects(c *container.InspectResponse) {
 
 func containerName(c *container.InspectResponse) string { return strings.TrimPrefix(c.Name, "/") }
 
+// hasOwnNetworking is false for a container in another's network namespace, on which
+// Podman lists the owner's networks and ports.
+func hasOwnNetworking(c *container.InspectResponse) bool {
+	return c.NetworkSettings != nil && (c.HostConfig == nil || !c.HostConfig.NetworkMode.IsContainer())
+}
+
 func endpoints(c *container.InspectResponse) map[string]*network.EndpointSettings {
-	if c.NetworkSettings == nil {
+	if !hasOwnNetworking(c) {
 		return nil
 	}
 	return c.NetworkSettings.Networks

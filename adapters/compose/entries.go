@@ -11,9 +11,9 @@ import (
 // The fields that a plan reads of each sort of entry. A "*" is any member.
 var (
 	containerFields = strings.Fields(`
-		Id Name Image Mounts State.Status State.ExitCode State.Health.Status
+		Id Name Image Mounts State.Status State.ExitCode State.StartedAt State.Health.Status
 		Config.Image Config.Cmd Config.Entrypoint Config.Env Config.Labels Config.User Config.WorkingDir Config.Volumes
-		HostConfig.NetworkMode HostConfig.IpcMode HostConfig.PidMode HostConfig.VolumesFrom HostConfig.PortBindings.*
+		HostConfig.NetworkMode HostConfig.IpcMode HostConfig.PidMode HostConfig.Runtime HostConfig.VolumesFrom HostConfig.PortBindings.*
 		NetworkSettings.Ports.* NetworkSettings.Networks.*.NetworkID NetworkSettings.Networks.*.EndpointID`)
 	networkFields = strings.Fields(`Id Name Scope Labels Containers.*.Name`)
 	volumeFields  = strings.Fields(`Name Labels`)

@@ -46,7 +46,7 @@ func checkImage(c comparison) (plan.Finding, error) {
 }
 
 func unlistedManifests(name string) error {
-	return fmt.Errorf("the state lists no manifests for %s, so it cannot show whether the content has changed; "+
+	return fmt.Errorf("the state lists no manifests for %s, and so cannot show whether the content has changed; "+
 		"add the output of `docker image inspect --platform OS/ARCH` for that image", name)
 }
 

@@ -28,7 +28,7 @@ func kinds() []plan.Kind {
 		{
 			Name: KindVolume, HoldsData: true, SyncDelete: true, Record: plan.WriteOnce, Dispose: ifRenamed(plan.Abandon),
 			Digest: facilityDigest, ChecksOnly: true,
-			Checks: []plan.Check{definitionCheck[types.VolumeConfig]("its definition has changed, and recreating it loses its data")},
+			Checks: []plan.Check{definitionCheck[types.VolumeConfig]("its definition has changed, and recreating the volume loses its data")},
 		},
 	}
 }
@@ -40,7 +40,7 @@ func dataOf[T any](data any) (*T, error) {
 	if typed, ok := data.(*T); ok {
 		return typed, nil
 	}
-	return nil, fmt.Errorf("%w: it has a kind of package compose, but does not come from Translate", plan.ErrWrongType)
+	return nil, fmt.Errorf("%w: the resource has a kind of package compose, but does not come from Translate", plan.ErrWrongType)
 }
 
 func serviceDigest(subject plan.Subject) (hash.Digest, error) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/moby/moby/api/types/container"
@@ -33,6 +34,7 @@ type model struct {
 	images     []image.InspectResponse
 	providers  []string // those that were run
 	serial     int
+	podman     bool // it removes no container whose namespace is shared, and lists an owner's networks on the sharer
 }
 
 type facility struct {
@@ -46,6 +48,7 @@ type box struct {
 	status          container.ContainerState
 	exitCode        int
 	healthy         bool
+	started         int                 // the engine's serial at its last start, if that is known
 	service         types.ServiceConfig // with references resolved
 	labels          map[string]string
 	networks        map[string]string // name to id, which is empty until it starts
@@ -57,7 +60,7 @@ func newModel() *model {
 }
 
 func (m *model) clone() *model {
-	c := &model{containers: map[string]*box{}, networks: maps.Clone(m.networks), volumes: maps.Clone(m.volumes), images: m.images, serial: m.serial}
+	c := &model{containers: map[string]*box{}, networks: maps.Clone(m.networks), volumes: maps.Clone(m.volumes), images: m.images, serial: m.serial, podman: m.podman}
 	for id, b := range m.containers {
 		c.containers[id] = new(*b)
 		c.containers[id].networks = maps.Clone(b.networks)
@@ -88,6 +91,9 @@ func (b *box) replicaOf() string {
 
 func (b *box) state() *container.State {
 	state := &container.State{Status: b.status, ExitCode: b.exitCode}
+	if b.started > 0 {
+		state.StartedAt = time.Unix(int64(b.started), 0).UTC().Format(time.RFC3339Nano)
+	}
 	if b.healthy {
 		state.Health = &container.Health{Status: container.Healthy}
 	}
@@ -142,6 +148,13 @@ func (m *model) inspectContainer(b *box) container.InspectResponse {
 			endpoint.EndpointID = b.id + id
 		}
 		c.NetworkSettings.Networks[name] = endpoint
+	}
+	if m.podman {
+		c.HostConfig.Runtime = "oci"
+		if owner := m.containers[strings.TrimPrefix(s.NetworkMode, "container:")]; owner != nil {
+			theirs := m.inspectContainer(owner)
+			c.NetworkSettings = &container.NetworkSettings{Networks: theirs.NetworkSettings.Networks, Ports: theirs.HostConfig.PortBindings}
+		}
 	}
 	return c
 }
@@ -308,6 +321,9 @@ func (m *model) doContainer(b *box, op plan.Operation) error {
 			return refuse("it is stopped twice")
 		}
 		b.status, b.exitCode, b.healthy = container.StateExited, 143, false
+	case plan.Restart:
+		b.status, b.healthy = container.StateExited, false
+		return m.start(b)
 	case plan.Update:
 		if b.status == container.StatePaused {
 			b.status = container.StateRunning
@@ -315,6 +331,9 @@ func (m *model) doContainer(b *box, op plan.Operation) error {
 	case plan.Delete:
 		if b.live() || b.status == container.StateRemoving {
 			return refuse("it is %s", b.status)
+		}
+		if m.podman && len(m.all(func(other *box) bool { return slices.Contains(other.owners(), b.id) })) > 0 {
+			return refuse("its namespace is shared")
 		}
 		delete(m.containers, b.id)
 	case plan.Rename:
@@ -352,7 +371,8 @@ func (m *model) start(b *box) error {
 		}
 		b.networks[name] = n.id
 	}
-	b.status = container.StateRunning
+	m.serial++
+	b.status, b.started = container.StateRunning, m.serial
 	return nil
 }
 

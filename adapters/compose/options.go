@@ -45,7 +45,8 @@ type Options struct {
 
 	// Rollouts has the services whose containers are changed a few at a time, each
 	// with its budget. A container counts as available once it is healthy or, with
-	// no health check, once it runs. It needs [Up]. Compose changes all at once.
+	// no health check, once it runs; package executor also has it prove that it keeps
+	// running. It needs [Up]. Compose changes all at once.
 	Rollouts map[string]desired.Rollout
 
 	// Started has the ids of the containers that earlier plans of this run have
@@ -98,18 +99,20 @@ func (o *Options) whyNotRolled(project *types.Project, name string) string {
 	switch {
 	case o.Command != Up:
 		return "only up starts containers"
+	case !enabled && project.DisabledServices[name].Name != "":
+		return "the service is disabled, or not selected"
 	case !enabled:
-		return "the project has no such enabled service"
+		return "the project has no such service"
 	case config.Provider != nil:
 		return "a provider has no containers"
 	case surge > 0 && config.ContainerName != "":
-		return "a surge needs a second container, which cannot have its container_name too"
+		return "a surge needs a second container, which cannot have the same container_name"
 	case surge > 0 && len(publishedBy(&config)) > 0:
-		return "a surge needs a second container, which cannot publish its ports too"
+		return "a surge needs a second container, which cannot publish the same ports"
 	}
 	for dependent, other := range sorted(project.Services) {
 		if other.DependsOn[name].Condition == types.ServiceConditionCompletedSuccessfully {
-			return "it is a job, which " + dependent + " waits for"
+			return "the service is a job, which " + dependent + " waits for"
 		}
 	}
 	return ""

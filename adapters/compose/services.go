@@ -64,7 +64,7 @@ func (t *translation) addServices() {
 	}
 	for name := range sorted(disabled) {
 		t.resources = append(t.resources, desired.Resource{
-			Key: t.serviceKey(name), Replicas: &desired.Replicas{}, Leave: &desired.Leave{Reason: "it is disabled"},
+			Key: t.serviceKey(name), Replicas: &desired.Replicas{}, Leave: &desired.Leave{Reason: t.serviceKey(name).String() + " is disabled"},
 		})
 	}
 }
@@ -137,7 +137,7 @@ func (t *translation) addService(name string, config types.ServiceConfig, wait W
 	switch count := resource.Replicas.Count; {
 	case config.ContainerName == "":
 	case count > 1:
-		t.fail(s.key, fmt.Errorf("%w: its %d containers cannot all be called %q; remove container_name, or scale it to 1",
+		t.fail(s.key, fmt.Errorf("%w: the service's %d containers cannot all be called %q; remove container_name, or scale the service to 1",
 			ErrNamedReplicas, count, config.ContainerName))
 	default:
 		resource.Claims = []string{nameClaim(config.ContainerName)} // so that two services cannot declare it
@@ -160,11 +160,11 @@ func (t *translation) dependencies(key desired.Key, config *types.ServiceConfig)
 		case !t.isDisabled(name):
 			needs = append(needs, desired.Need{On: on, Ready: t.awaits(d), Optional: !d.Required, Restart: d.Restart})
 		case d.Required:
-			remedy := "enable it"
+			remedy := "enable " + name
 			if profiles := t.project.DisabledServices[name].Profiles; len(profiles) > 0 {
 				remedy = fmt.Sprintf("enable one of the profiles %q", profiles)
 			}
-			t.fail(key, fmt.Errorf("%w: it depends on %v; %s, or set required: false", ErrDisabledDependency, on, remedy), on)
+			t.fail(key, fmt.Errorf("%w: %s depends on %v; %s, or set required: false", ErrDisabledDependency, key.Name, on, remedy), on)
 		}
 	}
 	return needs
@@ -186,7 +186,7 @@ func (t *translation) holdings(s *service) (needs []desired.Need) {
 	for _, r := range references(&s.config) {
 		on := t.serviceKey(r.service)
 		if on.Kind == KindProvider {
-			t.fail(s.key, fmt.Errorf("%w: its %s names %v, which has no container", desired.ErrInvalidField, r.attribute, on), on)
+			t.fail(s.key, fmt.Errorf("%w: the service's %s names %v, which has no container", desired.ErrInvalidField, r.attribute, on), on)
 		}
 		needs = append(needs, desired.Need{On: on, Link: desired.Bound})
 	}

@@ -73,7 +73,7 @@ func splitEntries(output []byte) (entries []json.RawMessage, err error) {
 	// Files that were joined keep their byte-order marks.
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, errors.New("it is empty; an engine with nothing in it is written []")
+		return nil, errors.New("the input is empty; write [] for an empty engine")
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var value json.RawMessage
@@ -81,7 +81,7 @@ func splitEntries(output []byte) (entries []json.RawMessage, err error) {
 		case errors.Is(err, io.EOF):
 			return entries, nil
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, errors.New("it is cut short")
+			return nil, errors.New("the input is cut short")
 		case err != nil:
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 				line := 1 + bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n"))

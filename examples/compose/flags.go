@@ -89,7 +89,7 @@ func parseFlags(args []string, help io.Writer) (*flags, error) {
 	set.String("pull", "", "with --apply, the pull `policy` of every service: always, missing or never")
 	set.Bool("wait", false, "with --apply, wait until every service is healthy or running")
 	set.IntVar(&f.waitTimeout, "wait-timeout", 0, "with --apply, the `seconds` that each wait may take")
-	set.Bool("build", false, "nothing is built, so --apply refuses it for a service that has a build")
+	set.Bool("build", false, "nothing is built, so --apply refuses this flag for a service that has a build")
 	set.Bool("no-build", false, "with --apply, pull a missing image that has both a name and a build")
 	set.BoolP("detach", "d", false, "accepted: containers always run in the background")
 	if err := set.Parse(args); err != nil {
@@ -106,7 +106,7 @@ func (f *flags) addScale(argument string) error {
 	name, number, _ := strings.Cut(argument, "=")
 	count, err := strconv.Atoi(number)
 	if err != nil || count < 0 {
-		return errors.New("write it as SERVICE=NUM, with a number of 0 or more")
+		return errors.New("write SERVICE=NUM, with a number of 0 or more")
 	}
 	f.scales[name] = count
 	return nil
@@ -122,7 +122,7 @@ func (f *flags) notes() (list []string) {
 		list = append(list, "nothing is built or pulled here; up also recreates the containers of an image that changes")
 	}
 	if f.on("wait") {
-		list = append(list, "the plan waits only where a service depends on it; with --wait, up then waits for all")
+		list = append(list, "the plan waits only for services that others depend on; with --wait, up then waits for all")
 	}
 	return list
 }
@@ -142,6 +142,8 @@ func (f *flags) check() error {
 		return errors.New("--state takes the place of an engine, and is incompatible with --engine and --apply")
 	case len(f.rolled) == 0 && (f.set.Changed("max-unavailable") || f.set.Changed("max-surge")):
 		return errors.New("--max-unavailable and --max-surge need --roll")
+	case f.set.Changed("max-unavailable") && isNone(f.budget.MaxUnavailable) && isNone(f.budget.MaxSurge):
+		return errors.New("with --max-unavailable and --max-surge both 0, no container can be replaced; raise one")
 	case len(f.rolled) > 0 && (f.down || f.noStart):
 		return errors.New("--roll starts containers, and is incompatible with --down and --no-start")
 	case f.apply && !slices.Contains(pullPolicies, f.value("pull")):
@@ -164,6 +166,11 @@ func (f *flags) options(project *types.Project) (compose.Options, error) {
 		Rollouts:      f.rollouts(),
 		RemoveOrphans: setting("remove-orphans", f.removeOrphans, "COMPOSE_REMOVE_ORPHANS"),
 		Compatibility: setting("compatibility", f.compatibility, "COMPOSE_COMPATIBILITY"),
+	}
+	for _, name := range f.rolled {
+		if err := checkSelected(project, "--roll", name); err != nil {
+			return o, err
+		}
 	}
 	for _, key := range f.confirmed {
 		if _, ok := project.Volumes[key]; !ok {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -64,15 +65,16 @@ func (c *console) show(project *types.Project, input *compose.Input, p *plan.Pla
 func notes(project *types.Project, input *compose.Input, p *plan.Plan) (list []string) {
 	for _, w := range p.Warnings() {
 		if w.Code == plan.WarnPostponed && w.Key.Kind == compose.KindVolume {
-			list = append(list, fmt.Sprintf("%v is kept; --confirm-volume %s or --yes would recreate it", w.Key, w.Key.Name))
+			list = append(list, fmt.Sprintf("%v is kept; --confirm-volume %s or --yes would recreate the volume", w.Key, w.Key.Name))
 		}
 	}
 	for _, h := range p.Held() {
-		note := fmt.Sprintf("%v cannot be rolled through this change; without --roll %s, all its containers change at once", h.Key, h.Key.Name)
+		note := fmt.Sprintf("%v cannot be rolled through this change; without --roll %s, all the service's containers change at once", h.Key, h.Key.Name)
 		if h.Code == plan.HoldOverBudget && !slices.Contains(list, note) {
 			list = append(list, note)
 		}
 	}
+	list = append(list, sharerNotes(project, input, p)...)
 	var orphans []string
 	for in := range input.Snapshot.All() {
 		_, enabled := project.Services[in.Key.Name]
@@ -85,6 +87,30 @@ func notes(project *types.Project, input *compose.Input, p *plan.Plan) (list []s
 		list = append(list, "the project no longer has "+strings.Join(slices.Compact(orphans), ", ")+"; --remove-orphans would remove their containers")
 	}
 	return list
+}
+
+// sharerNotes name the services that are not selected, and share a namespace with one that is started or held for them.
+func sharerNotes(project *types.Project, input *compose.Input, p *plan.Plan) (list []string) {
+	effects := map[string]string{} // by the mode that names the owner
+	for op := range p.Operations() {
+		if op.Key.Kind == compose.KindService && (op.Action == plan.Start || op.Action == plan.Restart) {
+			effects[types.ServicePrefix+op.Key.Name] = "is left in the old namespace of " + op.Key.Name
+		}
+	}
+	for _, h := range p.Held() {
+		if h.Key.Kind == compose.KindService && h.Code == plan.HoldBystander {
+			effects[types.ServicePrefix+h.Key.Name] = "shares a namespace of " + h.Key.Name
+		}
+	}
+	for in := range input.Snapshot.All() {
+		sharer, left := project.DisabledServices[in.Key.Name]
+		effect := cmp.Or(effects[sharer.NetworkMode], effects[sharer.Ipc], effects[sharer.Pid])
+		if left && in.Key.Kind == compose.KindService && effect != "" {
+			list = append(list, fmt.Sprintf("%v is not selected, and %s; run the command for %s too", in.Key, effect, in.Key.Name))
+		}
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 type noteFormatter struct{}

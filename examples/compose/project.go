@@ -111,6 +111,9 @@ func selectServices(project *types.Project, f *flags) (*types.Project, error) {
 		project = project.WithoutUnnecessaryResources()
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.scales)) {
+		if err := checkSelected(project, "--scale", name); err != nil {
+			return nil, err
+		}
 		service, err := project.GetService(name)
 		if err != nil {
 			return nil, fmt.Errorf("--scale: %w", err)
@@ -122,6 +125,14 @@ func selectServices(project *types.Project, f *flags) (*types.Project, error) {
 		return keepOnly(project, f.services, types.IgnoreDependencies)
 	}
 	return project, nil
+}
+
+// checkSelected refuses a flag for a service that the files have, and this run leaves out.
+func checkSelected(project *types.Project, flag, name string) error {
+	if _, left := project.DisabledServices[name]; left {
+		return fmt.Errorf("%s: the service %s is not selected; add %[2]s to the services that the command names", flag, name)
+	}
+	return nil
 }
 
 // keepOnly is project.WithSelectedServices, which on its own copies the whole

@@ -97,4 +97,11 @@ func TestE2EABrokenVersionStopsTheRoll(t *testing.T) {
 	s.declare(version("labels: {good: yes}"))
 	s.apply("--roll web")
 	assert.Equal(t, 3, good())
+
+	s.declare(version(`command: "false", restart: always`))
+	for range 2 {
+		r := s.try("--apply --roll web")
+		assert.Equal(t, 1, r.status, r.stderr)
+		assert.Equal(t, 2, good(), "a replica that keeps crashing is not ready between its crashes")
+	}
 }

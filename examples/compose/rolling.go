@@ -23,6 +23,8 @@ func amountInto(amount *desired.Amount) func(string) error {
 	}
 }
 
+func isNone(amount desired.Amount) bool { return strings.TrimSuffix(amount.String(), "%") == "0" }
+
 func (f *flags) rollouts() map[string]desired.Rollout {
 	rollouts := map[string]desired.Rollout{}
 	for _, service := range f.rolled {

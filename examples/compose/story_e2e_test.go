@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -204,7 +205,7 @@ func TestE2EFailures(t *testing.T) {
 		{`healthcheck: {test: echo no disk; false, interval: 100ms, retries: 1}`, healthy, "", "shop-a-1 is unhealthy", "a-1 running"},
 		{neverHealthy, healthy, "--wait-timeout 1", "not ready after 1s", "a-1 running"},
 		{`tty: false`, healthy, "", "has no health check", "a-1 running"},
-		{`post_start: [{command: sh -c "echo no key; exit 5"}]`, "", "", "post_start[0]: it has failed: it exited with status 5: no key", "a-1 exited"},
+		{`post_start: [{command: sh -c "echo no key; exit 5"}]`, "", "", "post_start[0]: the hook exited with status 5: no key", "a-1 exited"},
 		{`pre_start: [{command: sh -c "echo no table; exit 6"}]`, "", "", "exited with status 6: no table", "a-1 created"},
 	} {
 		s.declare("services: {a: {<<: *box, network_mode: none, " + c.a + "}" + c.b + "}")
@@ -225,7 +226,7 @@ func TestE2ERefusalsAndHolds(t *testing.T) {
 compose: nothing was changed, as these cannot be carried out:
 services.windows.credential_spec: it is not translated for the engine
 services.absent.image: the engine lacks the image localhost/absent, which may not be pulled
-services.built.build: the engine lacks the image shop-built, and nothing is built here; build or pull it first
+services.built.build: the engine lacks the image shop-built, and nothing is built here; build or pull the image first
 `[1:], r.stderr)
 
 	s.declare("services: {fine: *box, edge: {<<: *box, networks: [outside]}}\nnetworks: {outside: {external: true}}")
@@ -247,4 +248,29 @@ services.built.build: the engine lacks the image shop-built, and nothing is buil
 	assert.Zero(t, r.status, r.stderr)
 	assert.Contains(t, r.stderr, "failed   create service/edge[1]")
 	assert.Equal(t, "edge-1 running, fine-1 running", s.containers())
+}
+
+func TestE2EASharedNamespace(t *testing.T) {
+	s := newStage(t)
+	const yaml = `
+services: {db: {<<: *box, hostname: %s}, side: {<<: *box, network_mode: "service:db"}}
+networks: {default: {labels: {v: %s}}}`
+	declare := func(db, network string) { s.declare(fmt.Sprintf(yaml, db, network)) }
+	requireTogether := func() {
+		const namespace = "stat -L -c %i /proc/1/ns/net"
+		require.Equal(t, s.shell("db-1", namespace), s.shell("side-1", namespace))
+	}
+	declare("a", "a")
+	s.apply("")
+	s.stop("db-1")
+	s.apply("")
+	requireTogether()
+
+	declare("a", "b")
+	s.apply("")
+	requireTogether()
+
+	declare("b", "b")
+	assert.Contains(t, s.try("--apply db").stderr, "service/side is not selected")
+	assert.Equal(t, "db-1 running, side-1 running", s.containers())
 }

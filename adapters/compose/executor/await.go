@@ -18,13 +18,9 @@ import (
 	"github.com/reconplan/reconplan/plan"
 )
 
-const (
-	firstPoll, slowestPoll = 50 * time.Millisecond, 500 * time.Millisecond
+const firstPoll, slowestPoll = 50 * time.Millisecond, 500 * time.Millisecond
 
-	// provingTime is how long a container with no health check must run to count as
-	// ready. Without it, a version that crashes at once would roll over every replica.
-	provingTime = time.Second
-)
+var errTimeIsUp = errors.New("the time is up")
 
 // await blocks. If it answered "not yet", the next plan would start a job that had failed
 // meanwhile, and nobody would learn of the failure.
@@ -36,7 +32,11 @@ func (e *Executor) await(ctx context.Context, op plan.Operation) (plan.Done, err
 	if wait.Condition == "" {
 		return plan.Done{}, unsupported(op)
 	}
-	switch err := e.awaitReady(ctx, op.InstanceID, wait); {
+	err := e.awaitReady(ctx, op.InstanceID, wait)
+	if _, rolled := e.options.Rollouts[op.Key.Name]; rolled && err == nil {
+		err = e.checkEarlier(ctx, op.Key.Name, op.InstanceID)
+	}
+	switch {
 	case errors.Is(err, ErrFailed) && !wait.Required:
 		e.excused.set(op.InstanceID, true)
 		e.notify("going on without %v, which is optional: %v", op.Target, err)
@@ -48,61 +48,58 @@ func (e *Executor) await(ctx context.Context, op plan.Operation) (plan.Done, err
 }
 
 func (e *Executor) awaitGone(ctx context.Context, id string) error {
-	return e.pollInTime(ctx, "gone", func() (bool, error) {
-		c, err := e.inspect(ctx, id)
+	return e.watchInTime(ctx, id, "gone", func(c *container.InspectResponse, err error) (bool, error) {
 		switch {
 		case errdefs.IsNotFound(err):
 			return true, nil
 		case err == nil && c.State.Status == container.StateDead:
-			return false, errors.New("the engine could not remove it")
+			return false, errors.New("the engine could not remove " + nameOf(c))
 		}
 		return false, err
 	})
 }
 
 func (e *Executor) awaitReady(ctx context.Context, id string, wait compose.Wait) error {
-	var (
-		run   string // the start time of the process that is being watched
-		since time.Time
-	)
-	return e.pollInTime(ctx, "ready", func() (bool, error) {
-		c, err := e.inspect(ctx, id)
+	var w watch
+	return e.watchInTime(ctx, id, "ready", func(c *container.InspectResponse, err error) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if since.IsZero() || c.State.StartedAt != run {
-			run, since = c.State.StartedAt, time.Now()
-		}
-		if !wait.MetBy(c.State) {
-			return false, whyNever(c, wait)
-		}
-		return wait.Condition != compose.ConditionRunningOrHealthy || hasHealthCheck(c) || time.Since(since) >= provingTime, nil
+		return e.isReady(ctx, &w, c, wait)
 	})
+}
+
+func isJob(wait compose.Wait) bool {
+	return wait.Condition == types.ServiceConditionCompletedSuccessfully
 }
 
 // whyNever returns the failure of a container that is not ready, if waiting is of no use.
 func whyNever(c *container.InspectResponse, wait compose.Wait) error {
 	switch health := c.State.Health; {
 	case slices.Contains([]container.ContainerState{container.StateExited, container.StateDead, container.StateRestarting}, c.State.Status):
-		if wait.Condition == types.ServiceConditionCompletedSuccessfully && c.State.Status == container.StateRestarting {
+		if isJob(wait) && c.State.Status == container.StateRestarting {
 			return nil // its restart policy gives it another try
 		}
 		return exited(c)
-	case wait.Condition == types.ServiceConditionCompletedSuccessfully:
+	case isJob(wait):
 	case wait.Condition == types.ServiceConditionHealthy && !hasHealthCheck(c):
-		return fmt.Errorf("%w: %s has no health check, and so cannot become healthy", ErrFailed, nameOf(c))
+		return failed("%s has no health check, and so cannot become healthy", nameOf(c))
 	case health != nil && health.Status == container.Unhealthy:
 		var output string
 		if len(health.Log) > 0 && health.Log[len(health.Log)-1] != nil {
 			output = health.Log[len(health.Log)-1].Output
 		}
-		return withOutput(fmt.Errorf("%w: %s is unhealthy", ErrFailed, nameOf(c)), output)
+		return withOutput(failed("%s is unhealthy", nameOf(c)), output)
 	}
 	return nil
 }
 
 func exited(c *container.InspectResponse) error {
-	return fmt.Errorf("%w: %s exited with status %d", ErrFailed, nameOf(c), c.State.ExitCode)
+	return failed("%s exited with status %d", nameOf(c), c.State.ExitCode)
+}
+
+func restarted(c *container.InspectResponse) error {
+	return failed("%s exited, and was restarted by its restart policy", nameOf(c))
 }
 
 func withOutput(err error, output string) error {
@@ -119,14 +116,25 @@ func hasHealthCheck(c *container.InspectResponse) bool {
 		c.Config.Healthcheck != nil && len(c.Config.Healthcheck.Test) > 0 && c.Config.Healthcheck.Test[0] != "NONE"
 }
 
-// pollInTime is poll within the WaitTimeout.
-func (e *Executor) pollInTime(ctx context.Context, condition string, look func() (bool, error)) error {
+// watchInTime hands look the inspections of a container until that is done or fails, within the WaitTimeout.
+func (e *Executor) watchInTime(ctx context.Context, id, condition string, look func(*container.InspectResponse, error) (bool, error)) error {
 	if e.WaitTimeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, e.WaitTimeout, fmt.Errorf("%w: it is not %s after %v", ErrFailed, condition, e.WaitTimeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, e.WaitTimeout, errTimeIsUp)
 		defer cancel()
 	}
-	return poll(ctx, look)
+	name := "the container " + id
+	err := poll(ctx, func() (bool, error) {
+		c, err := e.inspect(ctx, id)
+		if err == nil {
+			name = nameOf(c)
+		}
+		return look(c, err)
+	})
+	if errors.Is(err, errTimeIsUp) {
+		return failed("%s is not %s after %v", name, condition, e.WaitTimeout)
+	}
+	return err
 }
 
 // poll calls look until that is done or fails.

@@ -27,7 +27,7 @@ func (e *Executor) doContainer(ctx context.Context, op plan.Operation) (plan.Don
 		return e.await(ctx, op)
 	}
 	do := map[plan.Action]func(context.Context, plan.Operation) error{
-		plan.Start: e.start, plan.Stop: e.stop, plan.Update: e.unpause, plan.Rename: e.rename, plan.Delete: e.remove,
+		plan.Start: e.start, plan.Stop: e.stop, plan.Restart: e.restart, plan.Update: e.unpause, plan.Rename: e.rename, plan.Delete: e.remove,
 		plan.Attach: e.attach, plan.Detach: e.detach,
 	}[op.Action]
 	if do == nil {
@@ -116,6 +116,7 @@ func (e *Executor) start(ctx context.Context, op plan.Operation) error {
 		return err
 	}
 	service := serviceOf(op)
+	e.broken.forget(op.InstanceID)
 	if err := e.startProcess(ctx, op.InstanceID, service.Ports); err != nil {
 		return err
 	}
@@ -125,6 +126,14 @@ func (e *Executor) start(ctx context.Context, op plan.Operation) error {
 	}
 	e.started.set(op.InstanceID, true)
 	return nil
+}
+
+// restart is no single call, so that the hooks run.
+func (e *Executor) restart(ctx context.Context, op plan.Operation) error {
+	if err := e.stop(ctx, op); err != nil {
+		return err
+	}
+	return e.start(ctx, op)
 }
 
 func (e *Executor) startProcess(ctx context.Context, id string, ports []types.ServicePortConfig) error {

@@ -32,7 +32,16 @@ import (
 )
 
 // ErrFailed is wrapped by the error for a container or a hook that has failed, or is not ready in time.
-var ErrFailed = errors.New("it has failed")
+var ErrFailed = errors.New("a container or a hook has failed")
+
+// A failedError is an ErrFailed that says what has failed, and so does without its text.
+type failedError string
+
+func (e failedError) Error() string { return string(e) }
+
+func (failedError) Unwrap() error { return ErrFailed }
+
+func failed(format string, args ...any) error { return failedError(fmt.Sprintf(format, args...)) }
 
 // An Executor is the I/O of one command, such as one `up`: it remembers what it has started, and
 // so runs a job once. Set its fields before first use. It is safe for concurrent use.
@@ -66,6 +75,9 @@ type Executor struct {
 	requests  *request.Builder // nil until the project has passed Prepare
 
 	started, excused idSet
+	broken           failures // of rolled replicas
+	clock            clock
+	noted            idSet // the networks and volumes that are known to be someone else's
 	bequests         bequests
 	preStarts        map[string]*preStart // by service
 	choosingPort     sync.Mutex

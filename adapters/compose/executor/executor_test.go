@@ -132,7 +132,7 @@ func TestFinish(t *testing.T) {
 		"one that is restarted":  {`"State": {"Status": "exited", "ExitCode": 2}, "HostConfig": {"RestartPolicy": {"Name": "always"}}`, false, ""},
 		"unless it is waited on": {`"State": {"Status": "restarting", "ExitCode": 2}`, true, "exited with status 2"},
 		"starting":               {`"State": {"Status": "running", "Health": {"Status": "starting"}}`, false, ""},
-		"for too long":           {`"State": {"Status": "running", "Health": {"Status": "starting"}}`, true, "not ready after 100ms"},
+		"for too long":           {`"State": {"Status": "running", "Health": {"Status": "starting"}}`, true, "shop-a-1 is not ready after 1s"},
 		"unhealthy":              {`"State": {"Status": "running", "Health": {"Status": "unhealthy", "Log": [{"Output": "no disk\n"}]}}`, true, "unhealthy: no disk"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,7 +141,7 @@ func TestFinish(t *testing.T) {
 			m.on("GET /containers/c1/json", ok(`{"Id": "c1", "Name": "/shop-a-1", "Config": {}, `+c.inspection+`}`))
 			e := m.executor(t, load(t, alone), compose.Options{})
 			if e.WaitForAll = c.waits; name == "for too long" {
-				e.WaitTimeout = 100 * time.Millisecond
+				e.WaitTimeout = time.Second
 			}
 			if err := e.Finish(t.Context()); c.want == "" {
 				assert.NoError(t, err)
@@ -159,4 +159,25 @@ func TestAContainerWithNoHealthCheckMustKeepRunning(t *testing.T) {
 	m.on("GET /containers/c1/json", replica(t, project, "running", ""), replica(t, project, "exited", ""))
 	e := m.executor(t, project, compose.Options{Rollouts: map[string]desired.Rollout{"a": {}}})
 	assert.ErrorIs(t, e.Finish(t.Context()), executor.ErrFailed)
+}
+
+func TestANoteForWhatIsSomeoneElses(t *testing.T) {
+	const other = `{"com.docker.compose.project": "other"}`
+	for name, c := range map[string]struct{ declared, labels, want string }{
+		"another project's": {"", other, "the volume data belongs to the project other"},
+		"made by hand":      {"", "{}", "the volume data was not made by Compose"},
+		"external":          {"external: true", other, ""},
+		"its own":           {"", `{"com.docker.compose.project": "shop"}`, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMock(t, "1.41")
+			m.on("GET /volumes", ok(`{"Volumes": [{"Name": "data", "Labels": `+c.labels+`}]}`))
+			e := m.executor(t, load(t, "services: {a: {image: x, volumes: [v:/v]}}\nvolumes: {v: {name: data, "+c.declared+"}}"), compose.Options{})
+			var notes string
+			e.Notify = func(message string) { notes += strings.Split(message, ",")[0] }
+			planOf(t, e)
+			planOf(t, e)
+			assert.Equal(t, c.want, notes)
+		})
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/moby/moby/api/types/container"
@@ -42,13 +41,13 @@ func (e *Executor) Finish(ctx context.Context) error {
 }
 
 func (e *Executor) verify(ctx context.Context, service, id string) error {
-	if slices.Contains(e.excused.list(), id) {
+	if e.excused.has(id) {
 		return nil
 	}
 	_, rolled := e.options.Rollouts[service]
 	var unready error
 	if rolled || e.WaitForAll {
-		if unready = e.awaitReady(ctx, id, compose.Wait{Condition: compose.ConditionRunningOrHealthy}); unready == nil {
+		if unready = e.awaitReady(ctx, id, runningOrHealthy); unready == nil {
 			return nil
 		}
 	}

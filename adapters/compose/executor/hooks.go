@@ -149,7 +149,7 @@ func (e *Executor) exec(ctx context.Context, id string, options client.ExecCreat
 		if err != nil || ended.Running || ended.ExitCode == 0 && unread == nil {
 			return !ended.Running, err
 		}
-		return true, errors.Join(withOutput(fmt.Errorf("%w: it exited with status %d", ErrFailed, ended.ExitCode), output.String()), unread)
+		return true, errors.Join(withOutput(failed("the hook exited with status %d", ended.ExitCode), output.String()), unread)
 	})
 }
 

@@ -24,3 +24,9 @@ func (s *idSet) list() []string {
 	defer s.mu.Unlock()
 	return slices.Clone(s.ids)
 }
+
+func (s *idSet) has(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.ids, id)
+}

@@ -104,7 +104,7 @@ func (e *Executor) mustPull(use imageUse, found *image.InspectResponse) (bool, e
 	case built && policy == types.PullPolicyBuild:
 		return refuse("build", "a new build of "+use.image+" is asked for, and nothing is built here")
 	case built && missing && (service.Image == "" || policy != types.PullPolicyAlways):
-		return refuse("build", "the engine lacks the image "+use.image+", and nothing is built here; build or pull it first")
+		return refuse("build", "the engine lacks the image "+use.image+", and nothing is built here; build or pull the image first")
 	case missing && (policy == types.PullPolicyNever || use.isOwn && (policy == types.PullPolicyBuild || service.Image == "")):
 		return refuse("image", "the engine lacks the image "+use.image+", which may not be pulled")
 	case !use.isOwn || service.Image == "":

@@ -24,6 +24,7 @@ import (
 const passingTime = 12 * time.Second
 
 // Observe reads the engine, and returns the input of the next plan. It writes nothing.
+// A rolled replica that has only just started, or been restarted, is first watched for up to 10 seconds.
 func (e *Executor) Observe(ctx context.Context) (*compose.Input, error) {
 	if _, err := e.builder(ctx); err != nil {
 		return nil, err
@@ -34,10 +35,41 @@ func (e *Executor) Observe(ctx context.Context) (*compose.Input, error) {
 			return nil, err
 		}
 	}
+	e.noteStrangers(&state)
 	e.bequests.reset(e.bequestsIn(state.Volumes), &state)
 	options := e.options
 	options.Started = slices.Concat(options.Started, e.started.list())
 	return compose.Translate(e.project, state, options)
+}
+
+// noteStrangers tells, once for each, of the networks and volumes that the project declares as its own and did not make.
+func (e *Executor) noteStrangers(state *compose.State) {
+	note := func(kind, name string, labels map[string]string) {
+		owner := labels[naming.LabelProject]
+		if owner == e.project.Name || e.options.Command == compose.Down || e.noted.has(kind+"/"+name) {
+			return
+		}
+		e.noted.set(kind+"/"+name, true)
+		origin := "was not made by Compose"
+		if owner != "" {
+			origin = "belongs to the project " + owner
+		}
+		e.notify("the %s %s %s, and is used unchanged; declare external: true if that is meant", kind, name, origin)
+	}
+	for _, n := range state.Networks {
+		for _, declared := range e.project.Networks {
+			if declared.Name == n.Name && !declared.External {
+				note(compose.KindNetwork, n.Name, n.Labels)
+			}
+		}
+	}
+	for _, v := range state.Volumes {
+		for _, declared := range e.project.Volumes {
+			if declared.Name == v.Name && !declared.External {
+				note(compose.KindVolume, v.Name, v.Labels)
+			}
+		}
+	}
 }
 
 // addContainers adds those of other projects too, as they take names and ports, and hold networks and volumes.
@@ -49,6 +81,9 @@ func (e *Executor) addContainers(ctx context.Context, state *compose.State) erro
 	var mu sync.Mutex
 	return inParallel(listed.Items, func(summary container.Summary) error {
 		c, err := e.inspectSettled(ctx, summary.ID)
+		if err == nil {
+			c, err = e.prove(ctx, c)
+		}
 		switch {
 		case errdefs.IsNotFound(err):
 			return nil
@@ -124,7 +159,9 @@ func (e *Executor) containersOf(ctx context.Context, service string) ([]containe
 
 func (e *Executor) replicasOf(ctx context.Context, service string) ([]container.Summary, error) {
 	all, err := e.containersOf(ctx, service)
-	return slices.DeleteFunc(all, func(c container.Summary) bool {
-		return c.Labels[naming.LabelFingerprint] == "" || c.Labels[naming.LabelHook] != "" || c.Labels[naming.LabelOneOff] == "True"
-	}), err
+	return slices.DeleteFunc(all, func(c container.Summary) bool { return !isReplica(c.Labels) }), err
+}
+
+func isReplica(labels map[string]string) bool {
+	return labels[naming.LabelFingerprint] != "" && labels[naming.LabelHook] == "" && labels[naming.LabelOneOff] != "True"
 }

@@ -25,7 +25,7 @@ func (e *Executor) inspect(ctx context.Context, id string) (*container.InspectRe
 		}
 	}
 	if err == nil && (inspected.Container.State == nil || inspected.Container.Config == nil) {
-		err = fmt.Errorf("%w: it has no State or no Config", compose.ErrNotInspect)
+		err = fmt.Errorf("%w: the container %s has no State or no Config", compose.ErrNotInspect, id)
 	}
 	return &inspected.Container, err
 }
