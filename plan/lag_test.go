@@ -22,9 +22,20 @@ type lag struct {
 
 // newLag fails if something has become ready, or gone, by itself: no plan could
 // know that. What is deleted unseen counts as terminating, as it does in a plan.
+// It also fails for the world of another run, which comes next if a simulation has
+// skipped a plan that it knew to be empty.
 func newLag(world instances, snapshot *observe.Snapshot) (_ lag, ok bool) {
-	for seen := range snapshot.All() {
-		written := slices.ContainsFunc(snapshot.Issued(), func(w observe.Issued) bool { return w.ID == seen.ID })
+	isWritten := func(id string) bool {
+		return slices.ContainsFunc(snapshot.Issued(), func(w observe.Issued) bool { return w.ID == id })
+	}
+	listed := slices.Collect(snapshot.All())
+	for _, in := range world {
+		if !isWritten(in.ID) && !slices.ContainsFunc(listed, func(seen observe.Instance) bool { return seen.ID == in.ID && seen.Version == in.Version }) {
+			return lag{}, false
+		}
+	}
+	for _, seen := range listed {
+		written := isWritten(seen.ID)
 		switch i := slices.IndexFunc(world, func(in observe.Instance) bool { return in.ID == seen.ID }); {
 		case written && i < 0:
 			world = append(world, observe.Instance{Key: seen.Key, Ordinal: seen.Ordinal, ID: seen.ID, Value: seen.Value, Phase: observe.Terminating})
