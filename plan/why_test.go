@@ -187,3 +187,16 @@ func TestRemediesInTheCallersWords(t *testing.T) {
 	assert.Equal(t, []string{a, b, b}, remedies(p), "the first plan stays as it was")
 	assert.Equal(t, p.Compact(), reworded.Compact())
 }
+
+func TestAHoldOnAReplicaThatIsOnlyDetachedSaysSo(t *testing.T) {
+	spec := func(v int) resources {
+		return resources{res("df/net", v), res("soft/web", 1, count(2, oneByOne), needs("attached df/net"))}
+	}
+	p := mustPlan(t, plantest.Case{Previous: spec(1), Desired: spec(2)})
+	require.NotEmpty(t, p.Approvals())
+	for _, h := range p.Held() {
+		if h.Approval != "" {
+			assert.Equal(t, plan.ReasonRelinked, h.Change.Reason.Code, h)
+		}
+	}
+}

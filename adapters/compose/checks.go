@@ -77,10 +77,12 @@ func checkState(c comparison) plan.Finding {
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it shares the namespace of a container that is gone"}
 	case r.lostNetwork != "":
 		return plan.Finding{Impact: diff.Replace, Repair: true, Message: "it cannot start, as the network " + r.lostNetwork + " is gone"}
-	case r.leftBy != "":
+	case r.leftBy != "" && r.mayRestart:
 		return plan.Finding{Impact: diff.Restart, Repair: true, Message: "each start of " + r.leftBy + " renews the namespace that they share"}
 	case r.State.Status == container.StatePaused && c.service.starts:
 		return plan.Finding{Impact: diff.Update, Repair: true, Message: "it is paused, and should be running"}
+	case r.leftBy != "":
+		return plan.Finding{Warning: "must be restarted, as each start of " + r.leftBy + " renews the namespace that they share"}
 	}
 	return plan.Finding{}
 }

@@ -24,6 +24,7 @@ type replica struct {
 	lostNetwork string                 // a network without which it cannot start, and that will not come back
 	strayedTo   string                 // a service to which it is bound through the wrong replica
 	leftBy      string                 // the owner of its namespace, if that has or gets a newer one
+	mayRestart  bool                   // the caller carries that action out
 }
 
 func (t *translation) addContainers() {
@@ -111,6 +112,7 @@ func (t *translation) standingOf(s *service, c *container.InspectResponse) (obse
 
 func (t *translation) observeReplica(in *observe.Instance, s *service, c *container.InspectResponse, anchors map[string]anchor) {
 	r := &replica{InspectResponse: c, image: t.engine.images[c.Image], lostNetwork: t.lostNetwork(s, c), leftBy: t.leftBehindBy(s, c, 0)}
+	r.mayRestart = t.options.RestartSharers
 	in.Data = r
 	in.Phase, in.Health = t.standingOf(s, c)
 	in.Temporary = isTemporary(containerName(c), s.nameOf(in.Ordinal))

@@ -19,7 +19,7 @@
 //	kind       action          what to do
 //	service    create, rename  create or rename the container that ContainerOf describes
 //	           start, stop     start or stop the container
-//	           restart         stop it and start it, so that it joins a namespace anew
+//	           restart         stop it and start it; only with Options.RestartSharers
 //	           delete          remove the container, but not its volumes
 //	           attach, detach  connect it to the Peer network, or disconnect it
 //	           update          unpause it, if it is still paused

@@ -69,6 +69,11 @@ func TestSharedNamespaces(t *testing.T) {
 				c.after = c.before
 			}
 			s := &situation{mustLoad(t, "{services: {"+c.after+"}, networks: {"+c.networks+"}}"), c.options, m}
+			if unasked := s.plan(t, m); strings.Contains(c.want, "restart ") {
+				assert.NotContains(t, unasked.Compact(), "restart ")
+				assert.Contains(t, unasked.String(), "warning: service/side[1] must be restarted")
+			}
+			s.options.RestartSharers = true
 			p := s.plan(t, m)
 			assert.ElementsMatch(t, strings.FieldsFunc(strings.ReplaceAll(c.want, ", ", ","), func(r rune) bool { return r == ',' }), outline(p), "%v", p)
 			for seed := range uint64(10) {

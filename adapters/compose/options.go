@@ -53,6 +53,10 @@ type Options struct {
 	// started. One that has exited since is not started again, so that a caller
 	// who plans until nothing is left to do runs a job only once.
 	Started []string
+
+	// RestartSharers plans a restart for a container that is left behind in a namespace whose owner
+	// starts again. Set it if you carry that action out, as package executor does. Without it, the plan warns.
+	RestartSharers bool
 }
 
 // Command is the Compose command that is planned.

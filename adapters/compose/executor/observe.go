@@ -38,7 +38,7 @@ func (e *Executor) Observe(ctx context.Context) (*compose.Input, error) {
 	e.noteStrangers(&state)
 	e.bequests.reset(e.bequestsIn(state.Volumes), &state)
 	options := e.options
-	options.Started = slices.Concat(options.Started, e.started.list())
+	options.Started, options.RestartSharers = slices.Concat(options.Started, e.started.list()), true
 	return compose.Translate(e.project, state, options)
 }
 

@@ -35,7 +35,7 @@ func (r *restrainer) unapproved(in *Instance, purpose string, why cause.Hold) *H
 		return nil
 	}
 	h := r.newHold(why, in.Target())
-	h.Approval, h.Why = token, r.Why(in)
+	h.Approval, h.Why = token, r.ChangeOf(in).Why
 	return h
 }
 

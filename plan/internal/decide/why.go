@@ -98,7 +98,11 @@ func (d *Decisions) changeOfSlot(s *Slot) Change {
 func (d *Decisions) ChangeOf(in *Instance) Change {
 	switch {
 	case in.Slot != nil:
-		return Change{in.Target(), in.Slot.outcome(), d.Why(in)}
+		why := d.Why(in)
+		if other := d.whyOfSlot(in.Slot); why.Reason == cause.StaleRecord && other.Reason != 0 {
+			why = other // it has no change of its own, and is only stopped or detached
+		}
+		return Change{in.Target(), in.Slot.outcome(), why}
 	case in.Fate == Forgotten:
 		return Change{in.Target(), Unchanged, Why{Reason: cause.Forgotten}}
 	}
