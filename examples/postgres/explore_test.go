@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,9 +63,16 @@ func TestExplore(t *testing.T) {
 			model.Play = playAgents
 			c := model.Controller(t, newController(agentImage), step("two instances"), next)
 			c.Invariant = primaryHasHandedOver
-			for i := range c.Kinds { // which instance leads depends on the way there
-				c.Kinds[i].Rules = append(c.Kinds[i].Rules, diff.Ignore("status.currentPrimary", "status.targetPrimary"))
+			// Which instance leads depends on the way there, and so does whether a request that was taken back has had its effect.
+			passedOver := diff.Ignore("status.currentPrimary", "status.targetPrimary", `metadata.annotations["`+restartAnnotation+`"]`)
+			for i := range c.Kinds {
+				c.Kinds[i].Rules = append(c.Kinds[i].Rules, passedOver)
+				if strings.Contains(next.Name, "claim") { // the status tells of the holds below
+					c.Kinds[i].Rules = append(c.Kinds[i].Rules, diff.Ignore("status.phase", "status.reason", "status.warnings"))
+				}
 			}
+			// When the input changes back, a claim can neither shrink nor go unasked.
+			c.ExpectHold = func(h plan.Hold) bool { return h.Root().Key.Kind == "PersistentVolumeClaim" }
 			coverage, err := plantest.Exploration{States: *states}.Run(c)
 			require.NoError(t, err)
 			t.Log(coverage)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconplan/reconplan/adapters/kube/kubetest"
+	"github.com/reconplan/reconplan/diff"
 	"github.com/reconplan/reconplan/observe"
 	"github.com/reconplan/reconplan/plan"
 	"github.com/reconplan/reconplan/plan/plantest"
@@ -59,6 +60,9 @@ func TestExplore(t *testing.T) {
 			c.Invariant = runsNoBadImage
 			if next.Owner.(*WebApp).Spec.Image == badImage { // a new owner has had no good one
 				c.ExpectHold = func(h plan.Hold) bool { return h.Code == plan.HoldLeft || h.Cause != nil }
+				for i := range c.Kinds {
+					c.Kinds[i].Rules = append(c.Kinds[i].Rules, diff.Ignore("status.migratedImage"))
+				}
 			}
 			coverage, err := plantest.Exploration{States: *states}.Run(c)
 			require.NoError(t, err)

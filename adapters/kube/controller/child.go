@@ -42,7 +42,7 @@ func (c *Child) After(others ...Source) *Child {
 }
 
 // Wait leaves the child as it is, or not made, as its value is not known yet. What needs it waits too, and the
-// owner's status gives the reason. Meanwhile nothing is pruned, unless every child exists.
+// owner's status gives the reason. Pruning waits too, unless every child exists.
 func (c *Child) Wait(reason string) *Child {
 	c.waitsFor = cmp.Or(reason, "waiting")
 	return c

@@ -30,12 +30,11 @@ func (c *Children) waitForInputs() {
 	}
 }
 
-// mayPrune reports whether a child that the function has left out can go. While another waits and one is not
-// made yet, that one may be its successor under a new name.
-func (c *Children) mayPrune() bool {
-	waits := slices.ContainsFunc(c.children, func(child *Child) bool { return !child.isKnown() })
-	unmade := slices.ContainsFunc(c.children, func(child *Child) bool { return child.live == nil })
-	return !c.lacksInput() && (!waits || !unmade)
+// awaitsSuccessor reports whether a child waits while one is not made yet. That one may be
+// the successor, under a new name, of any child that the function has left out.
+func (c *Children) awaitsSuccessor() bool {
+	return slices.ContainsFunc(c.children, func(child *Child) bool { return !child.isKnown() }) &&
+		slices.ContainsFunc(c.children, func(child *Child) bool { return child.live == nil })
 }
 
 // spareOrphans takes out of a teardown the children whose controller references were removed. If that is all

@@ -65,7 +65,7 @@ func TestNothingIsLostByAccident(t *testing.T) {
 					c.Add(pod("old", ""))
 				}
 			},
-			stays: []client.Object{pod("old", "")}, plan: "held Pod/ns/new: left",
+			stays: []client.Object{pod("old", "")}, plan: "held Pod/ns/new: left\nheld Pod/ns/old: left",
 		},
 		"a generated value is not replaced unasked": {
 			describe: func(c *controller.Children, later bool) {

@@ -200,6 +200,7 @@ func (p *pass) observer() func(*observe.Instance) {
 		children[child.key] = child
 	}
 	p.instances = map[desired.Key]observe.Instance{}
+	awaitsSuccessor := p.children.awaitsSuccessor()
 	return func(in *observe.Instance) {
 		key, live := in.Key, in.Value.(client.Object)
 		child := children[key]
@@ -209,6 +210,8 @@ func (p *pass) observer() func(*observe.Instance) {
 			in.Health = child.status().Health
 		case child == nil && !p.isTeardown() && live.GetAnnotations()[runOnceAnnotation] != "":
 			in.Fenced = in.Health != observe.Ready && !p.adapter.Status(live).Failed
+		case child == nil:
+			in.Fenced = awaitsSuccessor
 		}
 		for _, member := range members {
 			if in.Ordinal == 0 && member.kubeSet().Place(in) && member.set.Observe != nil {
@@ -220,7 +223,8 @@ func (p *pass) observer() func(*observe.Instance) {
 }
 
 func (p *pass) planOptions() plan.Options {
-	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: p.children.mayPrune(), AllowEmpty: true, Destroy: p.isTeardown()}
+	lacksInput := p.children.lacksInput()
+	o := plan.Options{Owner: p.identity.Name, FormerOwners: p.former, Prune: !lacksInput, AllowEmpty: true, Destroy: p.isTeardown()}
 	o.Approve = slices.Clip(p.children.approvals)
 	if generation := p.owner.GetGeneration(); generation > 0 {
 		o.Generation = observe.Generation{ID: string(p.identity.UID), Number: generation}
@@ -228,7 +232,6 @@ func (p *pass) planOptions() plan.Options {
 	for _, token := range strings.FieldsFunc(p.owner.GetAnnotations()[ApproveAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		o.Approve = append(o.Approve, plan.Approval(token))
 	}
-	lacksInput := p.children.lacksInput()
 	for _, child := range p.children.children {
 		if child.adopts {
 			o.AdoptKeys = append(o.AdoptKeys, child.resourceKey())

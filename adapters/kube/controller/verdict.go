@@ -144,7 +144,7 @@ func describeHold(h plan.Hold) (reason, message string) {
 	case h.Approval != "":
 		return "NeedsApproval", message + "; undo the change or, to allow it, " + h.Remedy
 	case h.Code == plan.HoldLeft && h.InstanceID != "":
-		return "", "the Job is pruned once it has ended"
+		return "", "no longer added, and pruned once it has ended or all other children are made"
 	case h.Cause != nil || h.Transient || h.Code == plan.HoldLeft || h.Code == plan.HoldNotObserved:
 		return "", message
 	case h.Code == plan.HoldUnavailable && h.Change == nil:
