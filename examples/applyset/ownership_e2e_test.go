@@ -133,7 +133,7 @@ func keepsOwnerOfClusterData(s *story) {
 	for i, document := range data {
 		s.create(s.ownedBy(set[i+1], document))
 	}
-	assert.Equal(s, 3, strings.Count(s.plan(set[:1], "--prune").stdout, "add --approve"))
+	assert.Equal(s, 3, strings.Count(s.plan(set[:1], "--prune").stdout, ", add --approve"))
 	approve := s.approvals(set[:1], "--prune")
 	assert.Equal(s, []string{s.text("DELETE /apis/$NS.example.com/v1/caches/owner-3")}, s.takeWrites())
 	s.apply(set[:1], append(approve, "--prune")...)

@@ -37,17 +37,21 @@ func (c *Children) awaitsSuccessor() bool {
 		slices.ContainsFunc(c.children, func(child *Child) bool { return child.live == nil })
 }
 
-// spareOrphans takes out of a teardown the children whose controller references were removed. If that is all
-// of them, the owner was deleted with its children orphaned, and the others stay too. The garbage collector
+// spareOrphans takes out of a teardown the children that are retained, or have lost their controller references. If
+// all have lost them, the owner was deleted with its children orphaned, and the others stay too. The garbage collector
 // takes its own finalizer off at once, so a controller that was down sees no other sign of that.
 func (p *pass) spareOrphans() {
 	orphans, controlled := 0, 0
 	maps.DeleteFunc(p.live, func(key desired.Key, obj client.Object) bool {
-		switch {
-		case obj == nil || !p.canControl(key):
+		if obj == nil {
+			return false
+		}
+		switch in, ours := p.instanceOf(obj); {
 		case metav1.IsControlledBy(obj, p.owner):
 			controlled++
-		case metav1.GetControllerOfNoCopy(obj) == nil && p.isOursAndNotRetained(obj):
+		case ours && in.Retained:
+			return true // with its marks, by which a new owner of the same name knows it
+		case ours && p.canControl(key) && metav1.GetControllerOfNoCopy(obj) == nil:
 			orphans++
 			return true
 		}
@@ -56,9 +60,4 @@ func (p *pass) spareOrphans() {
 	if orphans > 0 && controlled == 0 {
 		clear(p.live)
 	}
-}
-
-func (p *pass) isOursAndNotRetained(obj client.Object) bool {
-	in, ours := p.instanceOf(obj)
-	return ours && !in.Retained
 }

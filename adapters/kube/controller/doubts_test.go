@@ -79,6 +79,7 @@ func TestNothingIsLostByAccident(t *testing.T) {
 			describe: func(c *controller.Children, _ bool) {
 				login := secret("a")
 				c.Add(login).GenerateOnce("password", rand.Text).Retain()
+				c.Add(elsewhere()) // so that there is a teardown
 			},
 			happens: remove(owner.DeepCopy()), stays: []client.Object{secret("a")},
 		},
