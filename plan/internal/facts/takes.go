@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/reconplan/reconplan/desired"
 	"github.com/reconplan/reconplan/diff"
@@ -92,7 +93,7 @@ func (w *World) Lineage(g *Group) string {
 				parts = append(parts, string(w.Identity(&w.Groups[i], member)))
 				for _, n := range w.Needs(&w.Groups[i], member) {
 					if n.Is(catalog.Takes|catalog.Content) || LinkOf(n) == desired.Bound {
-						parts = append(parts, w.Groups[n.To].Key.String(), LinkOf(n).String(), lineages[n.To])
+						parts = append(parts, w.Groups[n.To].Key.String(), strconv.FormatBool(LinkOf(n) == desired.Bound), lineages[n.To])
 					}
 				}
 			}

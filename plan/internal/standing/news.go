@@ -90,7 +90,7 @@ func (p *part) read(result schedule.Result, g *decide.Group, e *entry, effects u
 	concerns(n.busy && g.Resource == nil, everyTie, UsersOfPruned)
 	concerns(n.busy, tracks, TrackersOfBusy)
 	concerns(marked || isEmptySet && p.isTracked(e), tracks, DependsOnAllTrackers)
-	concerns(p.statusOf(e) == opened && p.isAstray(e), 0, Astray)
+	concerns(e.status == opened && p.isAstray(e), 0, Astray)
 }
 
 func (p *part) isTracked(e *entry) bool {

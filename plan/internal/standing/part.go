@@ -32,19 +32,19 @@ type part struct {
 	grew     bool
 }
 
-func (p *part) statusOf(e *entry) status {
-	if e.stamp != p.stamp {
-		return 0
+// dissolve leaves no entry in the part.
+func (p *part) dissolve() {
+	for _, e := range p.members {
+		e.status, e.opened = 0, 0
 	}
-	return e.status
 }
 
 func (p *part) add(e *entry, as status, rule Rule) {
 	if e == nil || rule == p.without {
 		return
 	}
-	if e.stamp != p.stamp {
-		e.stamp, e.status, e.opened, p.members = p.stamp, 0, 0, append(p.members, e)
+	if e.status == 0 {
+		p.members = append(p.members, e)
 	}
 	if e.status < as {
 		e.status, p.todo, p.grew = as, append(p.todo, e), true
@@ -196,7 +196,7 @@ func (p *part) stubOf(r *desired.Resource) desired.Resource {
 			if n.Restart = false; n.Link == desired.Attached {
 				n.Link = desired.Uses
 			}
-			if p.statusOf(p.entries[n.On]) != 0 {
+			if p.entries[n.On].status != 0 {
 				kept = append(kept, n)
 			}
 		}

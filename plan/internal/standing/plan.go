@@ -16,8 +16,8 @@ type Stages func(*facts.World) (schedule.Result, error)
 
 // Plan returns what the stages would give for all that is in the store. approves says whether they have any approval.
 func (s *Store) Plan(options facts.Options, approves bool, stages Stages) (schedule.Result, error) {
-	s.stamp++
 	p := &part{Store: s}
+	defer p.dissolve()
 	s.setOptions(options)
 	s.openAll = s.openAll || len(s.open) > s.limit() || s.replicas > catalog.Limit
 	lost := p.takeEdits()
@@ -108,7 +108,7 @@ func (p *part) planAll(lost []*entry, stages Stages) (schedule.Result, error) {
 	resources, instances := make([]desired.Resource, 0, p.resources), make([]observe.Instance, 0, len(p.entries))
 	p.members = make([]*entry, 0, len(p.entries))
 	for _, e := range p.entries {
-		e.stamp, e.status, p.members, instances = p.stamp, opened, append(p.members, e), append(instances, e.instances...)
+		e.status, p.members, instances = opened, append(p.members, e), append(instances, e.instances...)
 		if e.resource != nil {
 			resources = append(resources, *e.resource)
 		}

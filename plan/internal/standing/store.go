@@ -41,7 +41,6 @@ type Store struct {
 	issued  []observe.Issued
 	hidden  []desired.Key
 	gone    []string
-	stamp   uint32
 	without Rule // for tests
 
 	scratch struct { // memory that each plan uses again
@@ -58,15 +57,14 @@ type contents struct {
 	instances []observe.Instance
 }
 
-// An entry is all that there is under one key, or is pointed at.
+// An entry is all that there is under one key, or is pointed at. It fills a size class of 112 bytes.
 type entry struct {
 	key desired.Key
 	contents
 	referrers []referrer // the first few; the rest are in a crowd
 
 	crowded ties   // by which it has a crowd
-	stamp   uint32 // of the last plan that had it in its part
-	status  status // in that part
+	status  status // in the part that is being planned; 0 outside it
 	opened  ties   // whose referrers that part has
 	pending ties   // whose referrers the next plan must open
 	open    bool
