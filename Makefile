@@ -101,7 +101,7 @@ installs: ## That users can install each module from the last commit.
 BENCH ?= .
 COUNT ?= 1
 
-bench: ## Prints a table of ratios, for one core. It takes four minutes for each COUNT, and several GB of memory.
+bench: ## Prints a table of ratios, for one core. It takes ten minutes for each COUNT, and several GB of memory.
 	@mkdir -p $(TOOLS)
 	go -C internal/peerbench test -run '^$$' -bench '$(BENCH)' -count $(COUNT) -cpu 1 -timeout 2h . >$(TOOLS)/bench.txt || { cat $(TOOLS)/bench.txt; exit 1; }
 	@go -C internal/peerbench run ./ratios <$(TOOLS)/bench.txt
