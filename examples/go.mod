@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/compose-spec/compose-go/v2 v2.16.2
 	github.com/go-logr/logr v1.4.3
-	github.com/reconplan/reconplan v0.0.0-20270101020051-1f5dd92f000f
+	github.com/reconplan/reconplan v0.0.0-20270101024715-a333a857269a
 	github.com/sirupsen/logrus v1.10.1
 	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1

@@ -11,7 +11,7 @@ require (
 	github.com/moby/moby/api v1.57.0
 	github.com/moby/moby/client v0.6.3
 	github.com/opencontainers/image-spec v1.1.1
-	github.com/reconplan/reconplan v0.0.0-20270101020051-1f5dd92f000f
+	github.com/reconplan/reconplan v0.0.0-20270101024715-a333a857269a
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.14.0

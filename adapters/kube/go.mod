@@ -26,7 +26,7 @@ require (
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/go-logr/logr v1.4.3
 	github.com/prometheus/client_golang v1.23.2
-	github.com/reconplan/reconplan v0.0.0-20270101020051-1f5dd92f000f
+	github.com/reconplan/reconplan v0.0.0-20270101024715-a333a857269a
 	gomodules.xyz/jsonpatch/v2 v2.4.0
 )
 

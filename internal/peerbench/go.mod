@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/google/go-cmp v0.7.0
 	github.com/mitchellh/hashstructure/v2 v2.0.2
-	github.com/reconplan/reconplan v0.0.0-20270101020051-1f5dd92f000f
+	github.com/reconplan/reconplan v0.0.0-20270101024715-a333a857269a
 	github.com/stretchr/testify v1.12.1
 	k8s.io/api v0.36.2
 	k8s.io/utils v0.0.0-20260210185600-b8788abfbbc2
