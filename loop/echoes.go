@@ -15,7 +15,8 @@ const (
 	// freeRepairs is how often in a row something is repaired at once, before that backs off too.
 	freeRepairs = 10
 
-	// mostEchoes bounds the memory. With more writes than that in between, no key runs hot.
+	// mostEchoes bounds the memory. An echo is lost once so many other writes have come after
+	// it, but a key that is written that seldom does not run hot.
 	mostEchoes = 10_000
 )
 

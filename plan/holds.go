@@ -81,8 +81,8 @@ func (w *holdWriter) write(h *decide.Hold) *hold {
 //		return h.Remedy
 //	})
 //
-// A hold that has the remedy of its root gets the new one too. The holds that remedy sees have no Change.
-// Where the caller can do nothing, as about an instance of another owner, their Remedy is empty.
+// A hold that shows the remedy of its root shows the new one. In the holds that are passed to your function,
+// Change is nil, and Remedy is empty if the caller can do nothing, as about an instance of another owner.
 func (p *Plan) WithRemedies(remedy func(Hold) string) *Plan {
 	if len(p.held) == 0 || remedy == nil {
 		return p
